@@ -1,0 +1,66 @@
+# make                       the optimised build/trace_processor
+# make SANITIZE=address      build/address/trace_processor, under ASan and UBSan (or SANITIZE=thread)
+# make unit [SANITIZE=...]   builds and runs the C tests
+
+BUILD := build$(if $(SANITIZE),/$(SANITIZE))
+PACKAGES := sqlite3 libuv libprotobuf-c libmicrohttpd libedit zlib libzstd libpcre2-8
+
+SANITIZE_address := -fsanitize=address,undefined -fno-sanitize-recover=all
+SANITIZE_thread := -fsanitize=thread
+CFLAGS ?= $(if $(SANITIZE),-O1 -g1 -fno-omit-frame-pointer,-O2 -g1)
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla \
+  $(if $(WERROR),-Werror)
+PROJECT_FLAGS := -std=c11 -D_GNU_SOURCE -I. -isystem $(BUILD)/generated \
+  $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES)))
+COMPILE = $(CC) $(PROJECT_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(SANITIZE_$(SANITIZE)) -MMD -MP
+LINK = $(CC) $(CFLAGS) $(SANITIZE_$(SANITIZE)) $(LDFLAGS) -Wl,--as-needed
+LDLIBS += $(shell pkg-config --libs $(PACKAGES)) -lwslay -lm -pthread
+
+sources = $(sort $(shell find $(1) -name '$(2)' 2>/dev/null))
+objects = $(patsubst %.c,$(BUILD)/%.o,$(call sources,$(1),$(2)))
+PROTO_SOURCES := $(patsubst %.proto,$(BUILD)/generated/%.pb-c.c,$(wildcard protos/*.proto))
+CORE_OBJECTS := $(call objects,core,*.c) $(PROTO_SOURCES:.c=.o)
+SERVER_OBJECTS := $(call objects,server,*.c)
+TEST_OBJECTS := $(call objects,tests,*_test.c)
+TEST_SUPPORT := $(call objects,tests/support,*.c)
+TESTS := $(TEST_OBJECTS:.o=)
+
+.PHONY: all unit generated print-flags clean
+.SECONDARY:
+all: $(BUILD)/trace_processor
+
+$(BUILD)/trace_processor: $(SERVER_OBJECTS) $(BUILD)/libcore.a
+	$(LINK) -o $@ $^ $(LDLIBS)
+
+$(BUILD)/libcore.a: $(CORE_OBJECTS)
+	@rm -f $@
+	@$(AR) qcs $@ $^
+
+$(BUILD)/%.o: %.c | generated
+	@mkdir -p $(@D)
+	@echo CC $<
+	@$(COMPILE) -c -o $@ $<
+
+generated: $(PROTO_SOURCES)
+
+$(BUILD)/generated/%.pb-c.c: %.proto
+	@mkdir -p $(@D)
+	protoc-c --c_out=$(BUILD)/generated $<
+
+$(BUILD)/generated/%.o: $(BUILD)/generated/%.c | generated
+	@$(COMPILE) -w -c -o $@ $<
+
+$(BUILD)/tests/%_test: $(BUILD)/tests/%_test.o $(TEST_SUPPORT) $(BUILD)/libcore.a
+	@$(LINK) -o $@ $^ $(LDLIBS) -lcmocka
+
+unit: $(TESTS)
+	@set -e; for test in $^; do $$test; done
+
+# What clang-tidy needs in order to read the sources as the compiler does.
+print-flags:
+	@echo $(PROJECT_FLAGS)
+
+clean:
+	rm -rf build
+
+-include $(patsubst %.o,%.d,$(CORE_OBJECTS) $(SERVER_OBJECTS) $(TEST_OBJECTS) $(TEST_SUPPORT))

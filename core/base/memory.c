@@ -1,0 +1,140 @@
+/* Each allocation starts with a header that links it into its scope. Large ones are pages of their
+ * own, so that the sort runs which a load frees make room for the columns that it fills. */
+#include "core/base/memory.h"
+
+#include <setjmp.h>
+#include <stdalign.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <uv.h>
+
+#include "core/base/pages.h"
+
+typedef struct header {
+  alignas(max_align_t) struct header *previous;
+  struct header *next;
+  size_t size; /* Without the header. */
+} header;
+
+typedef struct deferred {
+  struct deferred *next;
+  void (*cleanup)(void *object);
+  void *object;
+} deferred;
+
+struct tsp_memory {
+  uv_mutex_t lock; /* Guards both lists. */
+  header ring;
+  deferred *cleanups;
+};
+
+static _Thread_local jmp_buf *innermost_guard;
+
+static bool has_own_pages(size_t size) {
+#ifdef __SANITIZE_ADDRESS__
+  (void)size;
+  return false; /* ASan sees overruns only in what malloc returned. */
+#else
+  return size >= 64 << 10;
+#endif
+}
+
+static void dispose(header *block) {
+  if (has_own_pages(block->size))
+    tsp_pages_unmap(block, sizeof *block + block->size);
+  else
+    free(block);
+}
+
+tsp_memory *tsp_memory_new(void) {
+  tsp_memory *memory = calloc(1, sizeof *memory);
+  if (!memory || uv_mutex_init(&memory->lock) != 0) {
+    free(memory);
+    return NULL;
+  }
+  memory->ring.previous = memory->ring.next = &memory->ring;
+  return memory;
+}
+
+void tsp_memory_free(tsp_memory *memory) {
+  if (!memory) return;
+  for (deferred *entry = memory->cleanups; entry; entry = entry->next)
+    entry->cleanup(entry->object);
+  for (header *block = memory->ring.next, *next = NULL; block != &memory->ring; block = next) {
+    next = block->next;
+    dispose(block);
+  }
+  uv_mutex_destroy(&memory->lock);
+  free(memory);
+}
+
+void tsp_memory_defer(tsp_memory *memory, void (*cleanup)(void *object), void *object) {
+  deferred *entry = tsp_try_alloc(memory, sizeof *entry);
+  if (!entry) {
+    cleanup(object);
+    tsp_out_of_memory();
+  }
+  uv_mutex_lock(&memory->lock);
+  *entry = (deferred){memory->cleanups, cleanup, object};
+  memory->cleanups = entry;
+  uv_mutex_unlock(&memory->lock);
+}
+
+void *tsp_try_alloc(tsp_memory *memory, size_t size) {
+  if (size > SIZE_MAX / 2) return NULL;
+  size_t total = sizeof(header) + size;
+  header *block = has_own_pages(size) ? tsp_pages_map(total) : calloc(1, total);
+  if (!block) return NULL;
+  uv_mutex_lock(&memory->lock);
+  *block = (header){&memory->ring, memory->ring.next, size};
+  block->next->previous = block;
+  memory->ring.next = block;
+  uv_mutex_unlock(&memory->lock);
+  return block + 1;
+}
+
+void *tsp_alloc(tsp_memory *memory, size_t size) {
+  void *allocation = tsp_try_alloc(memory, size);
+  if (!allocation) tsp_out_of_memory();
+  return allocation;
+}
+
+void *tsp_resize(tsp_memory *memory, void *old, size_t size) {
+  void *allocation = tsp_alloc(memory, size);
+  if (old) memcpy(allocation, old, TSP_MIN(size, ((header *)old - 1)->size));
+  tsp_release(memory, old);
+  return allocation;
+}
+
+void tsp_release(tsp_memory *memory, void *allocation) {
+  if (!allocation) return;
+  header *block = (header *)allocation - 1;
+  uv_mutex_lock(&memory->lock);
+  block->previous->next = block->next;
+  block->next->previous = block->previous;
+  uv_mutex_unlock(&memory->lock);
+  dispose(block);
+}
+
+tsp_status tsp_guard(tsp_status (*work)(void *context, tsp_error *err), void *context,
+                     tsp_error *err) {
+  jmp_buf *outer = innermost_guard;
+  jmp_buf here;
+  if (setjmp(here)) {
+    innermost_guard = outer;
+    return tsp_fail_no_memory(err);
+  }
+  innermost_guard = &here;
+  tsp_status status = work(context, err);
+  innermost_guard = outer;
+  return status;
+}
+
+_Noreturn void tsp_out_of_memory(void) {
+  if (innermost_guard) longjmp(*innermost_guard, 1);
+  (void)fputs("out of memory outside tsp_guard()\n", stderr);
+  abort();
+}

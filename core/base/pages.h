@@ -1,0 +1,8 @@
+/* pages.h: memory straight from the operating system, which takes it back as soon as it is freed.
+ */
+#pragma once
+
+#include <stddef.h>
+
+void *tsp_pages_map(size_t size); /* Zeroed, or NULL. */
+void tsp_pages_unmap(void *pages, size_t size);

@@ -1,0 +1,42 @@
+/* loader.h: bytes in, a trace out.
+ *
+ * Call tsp_loader_append() with the input cut anywhere, then tsp_loader_finish() once. Compression
+ * and format are told by content. The trace does not depend on the cuts or on the thread count.
+ * Finishing with no input gives an empty trace. Once a call has failed, later ones repeat its
+ * error.
+ *
+ * Threads: one caller at a time, but for tsp_loader_cancel(). The loader runs threads of its own.
+ */
+#pragma once
+
+#include "core/store/trace.h"
+
+typedef struct tsp_load_progress {
+  uint64_t bytes_read;
+  uint64_t bytes_total;   /* 0 when it is not known. */
+  double share_in_tables; /* 0 while reading, then rising to 1 as events become rows. */
+} tsp_load_progress;
+
+typedef struct tsp_load_options {
+  unsigned threads;   /* 0 for one for each core. */
+  bool no_ftrace_raw; /* Leaves typed ftrace events out of `ftrace_event`. */
+  /* Optional. Called on the caller's thread, often. */
+  void (*on_progress)(void *context, const tsp_load_progress *progress);
+  void *progress_context;
+} tsp_load_options;
+
+typedef struct tsp_loader tsp_loader;
+
+tsp_status tsp_loader_new(const tsp_load_options *options, tsp_loader **out, tsp_error *err);
+void tsp_loader_free(tsp_loader *loader); /* Accepts NULL, and a loader that did not finish. */
+
+tsp_status tsp_loader_append(tsp_loader *loader, tsp_str bytes, tsp_error *err);
+
+/* Appends the whole of a file, or of standard input if `path` is "-". */
+tsp_status tsp_loader_append_file(tsp_loader *loader, const char *path, tsp_error *err);
+
+/* The caller owns one reference to the trace. */
+tsp_status tsp_loader_finish(tsp_loader *loader, tsp_trace **out, tsp_error *err);
+
+/* From any thread: makes the call in progress, and later ones, fail with TSP_CANCELLED. */
+void tsp_loader_cancel(tsp_loader *loader);

@@ -1,0 +1,32 @@
+/* heap.h: the bytes of the store. They are named by references, never by pointers, so that a heap
+ * means the same wherever its segments are mapped.
+ *
+ * Bytes never move. TSP_HEAP_SLACK bytes past any allocation may be read, so that loops can copy or
+ * compare whole words.
+ * Threads: one writer; any thread may read what it has been given a reference to. */
+#pragma once
+
+#include <stdint.h>
+
+#include "core/base/memory.h"
+
+enum { TSP_HEAP_SLACK = 64, TSP_HEAP_SEGMENTS = 256, TSP_HEAP_OFFSET_BITS = 40 };
+
+/* A segment's number above an offset in it. */
+typedef uint64_t tsp_ref;
+
+/* Start one as `{.memory = memory}`. */
+typedef struct tsp_heap {
+  tsp_memory *memory;
+  size_t used, capacity; /* Of the last segment. */
+  size_t total;
+  unsigned segment_count;
+  uint8_t *segments[TSP_HEAP_SEGMENTS];
+} tsp_heap;
+
+/* `alignment` is a power of two, at most 16. Unwinds when memory runs out. */
+tsp_ref tsp_heap_alloc(tsp_heap *heap, size_t size, size_t alignment);
+
+static inline void *tsp_heap_at(const tsp_heap *heap, tsp_ref ref) {
+  return heap->segments[ref >> TSP_HEAP_OFFSET_BITS] + (ref & ((1ULL << TSP_HEAP_OFFSET_BITS) - 1));
+}
