@@ -3,6 +3,7 @@
  * Growing moves the bytes, and unwinds when memory runs out (see memory.h). */
 #pragma once
 
+#include <stdarg.h>
 #include <stdint.h>
 
 #include "core/base/array.h"
@@ -48,6 +49,7 @@ static inline tsp_str tsp_buffer_str(const tsp_buffer *buffer) {
 
 /* Appends formatted text, and leaves a NUL after it that the size does not count. */
 void tsp_buffer_printf(tsp_buffer *buffer, const char *format, ...) TSP_PRINTF(2, 3);
+void tsp_buffer_vprintf(tsp_buffer *buffer, const char *format, va_list arguments) TSP_PRINTF(2, 0);
 
 /* Drops the first `count` bytes. */
 void tsp_buffer_consume(tsp_buffer *buffer, size_t count);

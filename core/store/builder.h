@@ -1,18 +1,16 @@
 /* builder.h: fills a table row by row, packing blocks as it goes.
  *
  * The newest rows wait as plain cells, so that what is learnt a little later, such as a slice's
- * duration, is a plain store. A change to a row that is already packed is kept aside, and its block
- * is packed again when the table is finished.
+ * duration, is a plain store. A row that is already packed can still be changed, at a higher cost.
  *
  * Every call may unwind when memory runs out (see memory.h). Threads: one at a time, for all the
  * builders that share a heap. */
 #pragma once
 
-#include "core/base/array.h"
-#include "core/base/map.h"
+#include "core/store/packer.h"
 #include "core/store/table.h"
 
-enum { TSP_STAGED_BLOCKS = 4, TSP_STAGED_ROWS = TSP_STAGED_BLOCKS * TSP_BLOCK_ROWS };
+enum { TSP_STAGED_BLOCKS = 2, TSP_STAGED_ROWS = TSP_STAGED_BLOCKS * TSP_BLOCK_ROWS };
 
 typedef struct tsp_builder {
   const tsp_table_def *def;
@@ -21,7 +19,7 @@ typedef struct tsp_builder {
   tsp_cell **staged;    /* For each stored column, a ring of TSP_STAGED_ROWS cells. */
   struct tsp_column_builder *columns;
   tsp_memory *scratch;
-  tsp_heap *heap;
+  tsp_packer packer;
 } tsp_builder;
 
 /* The table goes into `heap` and that heap's scope. `scratch` may be freed once it is finished. */

@@ -1,0 +1,93 @@
+/* The index is an open-addressed table that a hash enters by its top bits, so that doubling it
+ * reads and writes in order, without touching the text. */
+#include "core/store/pool.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+typedef struct tsp_pool_slot {
+  uint32_t hash;
+  uint32_t id; /* 0 marks a free slot. */
+} slot;
+
+enum { FIRST_SLOT_BITS = 6, LAST_SLOT_BITS = 32 };
+
+uint32_t tsp_pool_hash(tsp_str bytes) {
+  return (uint32_t)XXH3_64bits(bytes.data, bytes.size);
+}
+
+static size_t home_of(uint32_t hash, unsigned slot_bits) {
+  return hash >> (LAST_SLOT_BITS - slot_bits);
+}
+
+static slot *find_slot(const tsp_pool *pool, tsp_str bytes, uint32_t hash) {
+  size_t mask = ((size_t)1 << pool->slot_bits) - 1;
+  for (size_t at = home_of(hash, pool->slot_bits);; at = (at + 1) & mask) {
+    slot *candidate = &pool->slots[at];
+    if (!candidate->id ||
+        (candidate->hash == hash && tsp_str_equal(tsp_pool_text(pool, candidate->id), bytes)))
+      return candidate;
+  }
+}
+
+static void grow_index(tsp_pool *pool) {
+  if (pool->slot_bits == LAST_SLOT_BITS) tsp_out_of_memory();
+  unsigned bits = pool->slot_bits + 1;
+  size_t mask = ((size_t)1 << bits) - 1;
+  slot *slots = tsp_alloc(pool->heap.memory, sizeof *slots << bits);
+  for (size_t i = 0; i <= mask / 2; i++) {
+    if (!pool->slots[i].id) continue;
+    size_t at = home_of(pool->slots[i].hash, bits);
+    while (slots[at].id) at = (at + 1) & mask;
+    slots[at] = pool->slots[i];
+  }
+  tsp_release(pool->heap.memory, pool->slots);
+  pool->slots = slots;
+  pool->slot_bits = bits;
+}
+
+static uint32_t add_entry(tsp_pool *pool, tsp_str bytes) {
+  if (bytes.size > INT32_MAX) tsp_out_of_memory();
+  size_t position = (size_t)pool->count + (1U << TSP_POOL_FIRST_PAGE_BITS);
+  if ((position & (position - 1)) == 0)
+    pool->pages[__builtin_ctzll(position) - TSP_POOL_FIRST_PAGE_BITS] =
+        tsp_alloc(pool->heap.memory, position * sizeof(tsp_ref));
+
+  uint32_t size = (uint32_t)bytes.size;
+  tsp_ref ref = tsp_heap_alloc(&pool->heap, sizeof size + size + 1, 1);
+  char *entry = tsp_heap_at(&pool->heap, ref);
+  memcpy(entry, &size, sizeof size);
+  if (size) memcpy(entry + sizeof size, bytes.data, size);
+  *tsp_pool_entry(pool, pool->count) = ref;
+  return pool->count++;
+}
+
+void tsp_pool_init(tsp_pool *pool, tsp_memory *memory) {
+  *pool = (tsp_pool){.heap.memory = memory, .slot_bits = FIRST_SLOT_BITS};
+  pool->slots = tsp_alloc(memory, sizeof *pool->slots << FIRST_SLOT_BITS);
+  add_entry(pool, TSP_STR(""));
+}
+
+void tsp_pool_prefetch(const tsp_pool *pool, uint32_t hash) {
+  __builtin_prefetch(&pool->slots[home_of(hash, pool->slot_bits)]);
+}
+
+uint32_t tsp_pool_intern_hashed(tsp_pool *pool, tsp_str bytes, uint32_t hash) {
+  if (TSP_UNLIKELY(pool->count > (size_t)3 << (pool->slot_bits - 2))) grow_index(pool);
+  slot *found = find_slot(pool, bytes, hash);
+  if (!found->id) *found = (slot){hash, add_entry(pool, bytes)};
+  return found->id;
+}
+
+uint32_t tsp_pool_intern(tsp_pool *pool, tsp_str bytes) {
+  return tsp_pool_intern_hashed(pool, bytes, tsp_pool_hash(bytes));
+}
+
+uint32_t tsp_pool_find(const tsp_pool *pool, tsp_str bytes) {
+  return find_slot(pool, bytes, tsp_pool_hash(bytes))->id;
+}
+
+void tsp_pool_drop_index(tsp_pool *pool) {
+  tsp_release(pool->heap.memory, pool->slots);
+  pool->slots = NULL;
+}

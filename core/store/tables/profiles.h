@@ -1,0 +1,78 @@
+/* profiles.h: tables of call stacks and the samples that have them. See schema.h for the form. */
+#pragma once
+
+#define TSP_PERF_SAMPLE_COLUMNS(X, T)                                       \
+  X(T, id, INTEGER, ROW, "Row id")                                          \
+  X(T, ts, INTEGER, STORED, "Time, in nanoseconds")                         \
+  X(T, utid, INTEGER, STORED, "The thread")                                 \
+  X(T, cpu, INTEGER, STORED, "The CPU")                                     \
+  X(T, cpu_mode, STRING, STORED, "user, kernel or another privilege level") \
+  X(T, callsite_id, INTEGER, STORED, "The leaf of its stack")               \
+  X(T, unwind_error, STRING, STORED, "Why the stack is incomplete")         \
+  X(T, perf_session_id, INTEGER, STORED, "The perf_session")
+
+#define TSP_PERF_SESSION_COLUMNS(X, T)              \
+  X(T, id, INTEGER, ROW, "Row id")                  \
+  X(T, perf_session_id, INTEGER, ROW, "Same as id") \
+  X(T, cmdline, STRING, STORED, "The command that recorded it")
+
+#define TSP_CPU_PROFILE_STACK_SAMPLE_COLUMNS(X, T)            \
+  X(T, id, INTEGER, ROW, "Row id")                            \
+  X(T, ts, INTEGER, STORED, "Time, in nanoseconds")           \
+  X(T, callsite_id, INTEGER, STORED, "The leaf of its stack") \
+  X(T, utid, INTEGER, STORED, "The thread")                   \
+  X(T, process_priority, INTEGER, STORED, "Priority of its process")
+
+#define TSP_STACK_PROFILE_CALLSITE_COLUMNS(X, T)         \
+  X(T, id, INTEGER, ROW, "Row id")                       \
+  X(T, depth, INTEGER, STORED, "Distance from the root") \
+  X(T, parent_id, INTEGER, STORED, "The caller")         \
+  X(T, frame_id, INTEGER, STORED, "The stack_profile_frame")
+
+#define TSP_STACK_PROFILE_FRAME_COLUMNS(X, T)                              \
+  X(T, id, INTEGER, ROW, "Row id")                                         \
+  X(T, name, STRING, STORED, "Function name")                              \
+  X(T, mapping, INTEGER, STORED, "The stack_profile_mapping")              \
+  X(T, rel_pc, INTEGER, STORED, "Address within the mapping")              \
+  X(T, symbol_set_id, INTEGER, STORED, "Its rows in stack_profile_symbol") \
+  X(T, deobfuscated_name, STRING, STORED, "The name before obfuscation")   \
+  X(T, type, STRING, STORED, "The kind of code")
+
+#define TSP_STACK_PROFILE_MAPPING_COLUMNS(X, T)                        \
+  X(T, id, INTEGER, ROW, "Row id")                                     \
+  X(T, build_id, STRING, STORED, "Build id, in hex")                   \
+  X(T, exact_offset, INTEGER, STORED, "File offset of the mapping")    \
+  X(T, start_offset, INTEGER, STORED, "File offset of the ELF header") \
+  X(T, start, INTEGER, STORED, "First address")                        \
+  X(T, end, INTEGER, STORED, "One past the last address")              \
+  X(T, load_bias, INTEGER, STORED, "Virtual address less file offset") \
+  X(T, name, STRING, STORED, "Path")
+
+#define TSP_STACK_PROFILE_SYMBOL_COLUMNS(X, T)                               \
+  X(T, id, INTEGER, ROW, "Row id")                                           \
+  X(T, symbol_set_id, INTEGER, STORED, "Shared by the symbols of one frame") \
+  X(T, name, STRING, STORED, "Function name")                                \
+  X(T, source_file, STRING, STORED, "Source file")                           \
+  X(T, line_number, INTEGER, STORED, "Source line")                          \
+  X(T, inlined, INTEGER, STORED, "1 if it was inlined into the next")
+
+#define TSP_HEAP_PROFILE_ALLOCATION_COLUMNS(X, T)                   \
+  X(T, id, INTEGER, ROW, "Row id")                                  \
+  X(T, ts, INTEGER, STORED, "Time, in nanoseconds")                 \
+  X(T, upid, INTEGER, STORED, "The process")                        \
+  X(T, heap_name, STRING, STORED, "The allocator")                  \
+  X(T, callsite_id, INTEGER, STORED, "The leaf of its stack")       \
+  X(T, count, INTEGER, STORED, "Allocations, or frees if negative") \
+  X(T, size, INTEGER, STORED, "Bytes, negative for frees")
+
+#define TSP_PROFILE_TABLES(X)                                                                     \
+  X(perf_sample, TSP_PERF_SAMPLE_COLUMNS, "Samples of perf events")                               \
+  X(perf_session, TSP_PERF_SESSION_COLUMNS, "Recordings of perf events")                          \
+  X(cpu_profile_stack_sample, TSP_CPU_PROFILE_STACK_SAMPLE_COLUMNS, "Samples from CPU profilers") \
+  X(stack_profile_callsite, TSP_STACK_PROFILE_CALLSITE_COLUMNS, "The tree of call stacks")        \
+  X(stack_profile_frame, TSP_STACK_PROFILE_FRAME_COLUMNS, "Places in code")                       \
+  X(stack_profile_mapping, TSP_STACK_PROFILE_MAPPING_COLUMNS, "Files mapped into memory")         \
+  X(stack_profile_symbol, TSP_STACK_PROFILE_SYMBOL_COLUMNS,                                       \
+    "Functions and source lines of frames, innermost first")                                      \
+  X(heap_profile_allocation, TSP_HEAP_PROFILE_ALLOCATION_COLUMNS,                                 \
+    "Native allocations and frees since the previous dump")
