@@ -1,0 +1,251 @@
+/* flags.c: the list of flags, and what each one sets. */
+#include "server/cli/flags.h"
+
+#include <getopt.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <uv.h>
+
+enum { MAX_THREADS = 1024 };
+
+/* getopt_long() returns these, so they start above the letters. */
+enum flag_id {
+  QUERY_STRING = 256,
+  QUERY_FILE,
+  INTERACTIVE,
+  PERF_FILE,
+  FORMAT,
+  WIDE,
+  HTTPD,
+  STDIOD,
+  PORT,
+  IP_ADDRESS,
+  ORIGINS,
+  EXPORT,
+  THREADS,
+  NO_DIRECT,
+  NO_FTRACE_RAW,
+  FILE_ACCESS,
+  SQL_PACKAGE,
+  NO_EFFECT,
+  HELP,
+  VERSION,
+};
+
+const tsp_flag tsp_flags[] = {
+    {QUERY_STRING, "Q", "query-string", NULL, "SQL", TSP_FLAGS_QUERY,
+     "Run SQL and print its results."},
+    {QUERY_FILE, "qf", "query-file", NULL, "FILE", TSP_FLAGS_QUERY,
+     "Run the SQL in FILE (- for standard input)."},
+    {INTERACTIVE, "i", "interactive", NULL, NULL, TSP_FLAGS_QUERY, "Open the prompt afterwards."},
+    {PERF_FILE, "p", "perf-file", NULL, "FILE", TSP_FLAGS_QUERY,
+     "Write the load and query times, in ns, to FILE."},
+    {FORMAT, "", "format", NULL, "NAME", TSP_FLAGS_OUTPUT,
+     "perfetto (default), csv, jsonl or table."},
+    {WIDE, "W", "wide", NULL, NULL, TSP_FLAGS_OUTPUT, "Do not shorten long text in tables."},
+    {HTTPD, "D", "httpd", NULL, NULL, TSP_FLAGS_SERVER, "The same as `server http`."},
+    {STDIOD, "", "stdiod", NULL, NULL, TSP_FLAGS_SERVER, "The same as `server stdio`."},
+    {PORT, "", "http-port", "port", "PORT", TSP_FLAGS_SERVER,
+     "Listen on PORT (default 9001; 0 for any)."},
+    {IP_ADDRESS, "", "http-ip-address", "ip-address", "ADDRESS", TSP_FLAGS_SERVER,
+     "Listen on this loopback address only."},
+    {ORIGINS, "", "http-additional-cors-origins", "additional-cors-origins", "ORIGIN,...",
+     TSP_FLAGS_SERVER, "Let pages from these origins connect."},
+    {EXPORT, "eo", "export", "output", "FILE", TSP_FLAGS_EXPORT,
+     "Write every table to a SQLite database."},
+    {THREADS, "", "threads", NULL, "N", TSP_FLAGS_COMMON,
+     "Load with N threads (default: one a core)."},
+    {NO_DIRECT, "", "no-direct", NULL, NULL, TSP_FLAGS_COMMON,
+     "Run every query through SQLite's row loop."},
+    {NO_FTRACE_RAW, "", "no-ftrace-raw", NULL, NULL, TSP_FLAGS_COMMON,
+     "Leave typed events out of ftrace_event."},
+    {FILE_ACCESS, "", "allow-sql-file-access", NULL, NULL, TSP_FLAGS_COMMON,
+     "Let SQL read and write files."},
+    {SQL_PACKAGE, "", "add-sql-package", NULL, "DIR[@NAME]", TSP_FLAGS_COMMON,
+     "Name a folder of SQL modules (only checked)."},
+    {NO_EFFECT, "", "full-sort", NULL, NULL, TSP_FLAGS_COMMON,
+     "No effect: traces are always fully sorted."},
+    {NO_EFFECT, "", "dev", "extra-checks", NULL, TSP_FLAGS_COMMON,
+     "No effect: accepted for Perfetto's clients."},
+    {HELP, "h", "help", "help-classic", NULL, TSP_FLAGS_COMMON, "Print help."},
+    {VERSION, "v", "version", NULL, NULL, TSP_FLAGS_COMMON, "Print the version."},
+};
+const size_t tsp_flag_count = TSP_COUNT_OF(tsp_flags);
+
+/* How the flags of Perfetto's that we lack begin. */
+static const char *const lacking_flags[] = {
+    "--analyze-trace-proto-content",
+    "--crop-track-events",
+    "--daemonize",
+    "--dev-flag",
+    "--idle-",
+    "--metatrace",
+    "--metric",
+    "--name",
+    "--override-",
+    "--path",
+    "--pre-metrics",
+    "--register-files-dir",
+    "--remote",
+    "--run-metrics",
+    "--structured-query-",
+    "--summary",
+    "-m",
+};
+
+tsp_status tsp_parse_count(const char *what, const char *text, unsigned max, unsigned *out,
+                           tsp_error *err) {
+  unsigned long long number = strtoull(text, NULL, 10);
+  if (!*text || text[strspn(text, "0123456789")] || number > max)
+    return tsp_fail(err, TSP_BAD_INPUT, "%s must be a number from 0 to %u, not '%s'", what, max,
+                    text);
+  *out = (unsigned)number;
+  return TSP_OK;
+}
+
+static char *copy_text(tsp_memory *memory, const char *text, size_t size) {
+  return memcpy(tsp_alloc(memory, size + 1), text, size);
+}
+
+static void add_origins(tsp_memory *memory, tsp_command *command, const char *list) {
+  while (*(list += strspn(list, ", "))) {
+    size_t size = strcspn(list, ", ");
+    *TSP_PUSH(memory, &command->origins) = copy_text(memory, list, size);
+    list += size;
+  }
+  command->serve.origins = command->origins.items;
+  command->serve.origin_count = command->origins.count;
+}
+
+static tsp_status check_sql_package(tsp_memory *memory, const char *value, tsp_error *err) {
+  const char *name = strrchr(value, '@');
+  const char *path = name ? copy_text(memory, value, (size_t)(name - value)) : value;
+  uv_fs_t request;
+  int result = uv_fs_stat(NULL, &request, path, NULL);
+  if (result == 0 && !S_ISDIR(request.statbuf.st_mode)) result = UV_ENOTDIR;
+  uv_fs_req_cleanup(&request);
+  if (result < 0)
+    return tsp_fail(err, TSP_BAD_INPUT, "cannot use '%s' as a SQL package: %s", path,
+                    uv_strerror(result));
+  return TSP_OK;
+}
+
+/* Help and the version win over whatever else is asked. */
+static tsp_status choose_server(tsp_command *command, tsp_action action, tsp_error *err) {
+  if (command->action == TSP_ACTION_HELP || command->action == TSP_ACTION_VERSION) return TSP_OK;
+  if (command->action != TSP_ACTION_SHELL && command->action != action)
+    return tsp_fail(err, TSP_BAD_INPUT, "choose one of --httpd and --stdiod");
+  command->action = action;
+  return TSP_OK;
+}
+
+static tsp_status set_sql(tsp_command *command, const char **field, const char *value,
+                          tsp_error *err) {
+  if (command->sql || command->sql_path)
+    return tsp_fail(err, TSP_BAD_INPUT, "give SQL once; separate statements with semicolons");
+  *field = value;
+  return TSP_OK;
+}
+
+static tsp_status set_port(tsp_command *command, const char *value, tsp_error *err) {
+  unsigned port = 0;
+  TSP_TRY(tsp_parse_count("the port", value, UINT16_MAX, &port, err));
+  command->serve.port = (uint16_t)port;
+  return TSP_OK;
+}
+
+static tsp_status apply(tsp_memory *memory, tsp_command *command, enum flag_id id,
+                        const char *value, tsp_error *err) {
+  tsp_serve_options *serve = &command->serve;
+  switch (id) {
+    case QUERY_STRING: return set_sql(command, &command->sql, value, err);
+    case QUERY_FILE: return set_sql(command, &command->sql_path, value, err);
+    case INTERACTIVE: command->interactive = true; break;
+    case PERF_FILE: command->timings_path = value; break;
+    case FORMAT: return tsp_format_named(value, &command->print.format, err);
+    case WIDE: command->print.text_width = 0; break;
+    case HTTPD: return choose_server(command, TSP_ACTION_SERVE_HTTP, err);
+    case STDIOD: return choose_server(command, TSP_ACTION_SERVE_STDIO, err);
+    case PORT: return set_port(command, value, err);
+    case IP_ADDRESS: serve->ip_address = value; break;
+    case ORIGINS: add_origins(memory, command, value); break;
+    case EXPORT: command->export_path = value; break;
+    case THREADS:
+      return tsp_parse_count("--threads", value, MAX_THREADS, &serve->load.threads, err);
+    case NO_DIRECT: serve->session.no_direct = true; break;
+    case NO_FTRACE_RAW: serve->load.no_ftrace_raw = true; break;
+    case FILE_ACCESS: serve->session.allow_file_access = true; break;
+    case SQL_PACKAGE: return check_sql_package(memory, value, err);
+    case NO_EFFECT: break;
+    case HELP: command->action = TSP_ACTION_HELP; break;
+    case VERSION: command->action = TSP_ACTION_VERSION; break;
+  }
+  return TSP_OK;
+}
+
+/* The flags as getopt_long() wants them. */
+typedef struct getopt_tables {
+  char letters[3 + 4 * TSP_COUNT_OF(tsp_flags)];
+  struct option names[1 + 2 * TSP_COUNT_OF(tsp_flags)];
+  int id_of_letter[QUERY_STRING];
+} getopt_tables;
+
+static void fill_tables(getopt_tables *tables) {
+  char *letter = tables->letters;
+  *letter++ = '-'; /* Operands are returned in their place, as option 1. */
+  *letter++ = ':'; /* We word the errors. */
+  struct option *name = tables->names;
+  for (const tsp_flag *flag = tsp_flags; flag < tsp_flags + tsp_flag_count; flag++) {
+    for (const char *at = flag->letters; *at; at++) {
+      tables->id_of_letter[(unsigned char)*at] = flag->id;
+      *letter++ = *at;
+      if (flag->value) *letter++ = ':';
+    }
+    int argument = flag->value ? required_argument : no_argument;
+    *name++ = (struct option){flag->name, argument, NULL, flag->id};
+    if (flag->alias) *name++ = (struct option){flag->alias, argument, NULL, flag->id};
+  }
+}
+
+static tsp_status refuse(int result, const char *argument, tsp_error *err) {
+  tsp_str flag = {argument, strcspn(argument, "=")};
+  if (result == ':') return tsp_fail(err, TSP_BAD_INPUT, "%s needs a value", argument);
+  if (optopt >= QUERY_STRING)
+    return tsp_fail(err, TSP_BAD_INPUT, "%.*s takes no value", TSP_STR_ARGS(flag));
+  for (size_t i = 0; i < TSP_COUNT_OF(lacking_flags); i++)
+    if (tsp_str_starts_with(flag, tsp_str_of(lacking_flags[i])))
+      return tsp_fail(err, TSP_UNSUPPORTED, "Perfetto's flag %.*s is not supported",
+                      TSP_STR_ARGS(flag));
+  return tsp_fail(err, TSP_BAD_INPUT, "unknown flag %.*s", TSP_STR_ARGS(flag));
+}
+
+/* SQL that opens with a comment looks like a flag, but no flag has space in its name. */
+static bool is_commented_sql(const char *argument) {
+  return tsp_str_starts_with(tsp_str_of(argument), TSP_STR("--")) &&
+         strcspn(argument, " \n") < strcspn(argument, "=");
+}
+
+tsp_status tsp_flags_parse(tsp_memory *memory, int argc, char **argv, tsp_command *command,
+                           size_t *operand_count, tsp_error *err) {
+  getopt_tables tables = {0};
+  fill_tables(&tables);
+  char **operand = argv + 1;
+  while (optind < argc) {
+    char *argument = argv[optind];
+    if (is_commented_sql(argument)) {
+      *operand++ = argv[optind++];
+      continue;
+    }
+    int result = getopt_long(argc, argv, tables.letters, tables.names, NULL);
+    if (result == -1) break;
+    if (result == '?' || result == ':') return refuse(result, argument, err);
+    if (result == 1)
+      *operand++ = argument;
+    else
+      TSP_TRY(apply(memory, command, result < QUERY_STRING ? tables.id_of_letter[result] : result,
+                    optarg, err));
+  }
+  while (optind < argc) *operand++ = argv[optind++]; /* What follows "--". */
+  *operand_count = (size_t)(operand - argv - 1);
+  return TSP_OK;
+}
