@@ -32,5 +32,6 @@ typedef struct tsp_table {
   const tsp_table_def *def;
   const tsp_pool *strings; /* What the cells of its string columns name. */
   tsp_row row_count;
-  const tsp_column *columns; /* One for each of the declaration's. */
+  const tsp_column *columns;                /* One for each of the declaration's. */
+  _Atomic(struct tsp_index_slot *) indexes; /* NULL at first. See index.h. */
 } tsp_table;

@@ -1,0 +1,68 @@
+/* connection.c: see connection.h. */
+#include "core/sql/connection.h"
+
+#include <uv.h>
+
+#include "core/base/str.h"
+
+static void configure_library(void) {
+  /* Counting memory takes a process-wide lock on every allocation. */
+  sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+}
+
+static bool names_a_file(const char *database) {
+  return !database || (*database && strcmp(database, ":memory:") != 0);
+}
+
+static bool pragma_reaches_outside(const char *name) {
+  static const char *const names[] = {"temp_store", "temp_store_directory", "data_store_directory",
+                                      "soft_heap_limit", "hard_heap_limit"};
+  for (size_t i = 0; i < TSP_COUNT_OF(names); i++)
+    if (sqlite3_stricmp(name, names[i]) == 0) return true;
+  return false;
+}
+
+/* VACUUM INTO attaches its target, so it is refused here too. */
+static int forbid_files(void *context, int action, const char *first, const char *second,
+                        const char *database, const char *trigger) {
+  (void)context, (void)database, (void)trigger;
+  if (action == SQLITE_ATTACH && names_a_file(first)) return SQLITE_DENY;
+  if (action == SQLITE_PRAGMA && second && pragma_reaches_outside(first)) return SQLITE_DENY;
+  return SQLITE_OK;
+}
+
+tsp_status tsp_connection_open(bool allow_file_access, sqlite3 **out, tsp_error *err) {
+  static uv_once_t once = UV_ONCE_INIT;
+  uv_once(&once, configure_library);
+  int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
+  if (sqlite3_open_v2(":memory:", out, flags, NULL) != SQLITE_OK) return tsp_fail_no_memory(err);
+  sqlite3 *db = *out;
+  /* Both of these would let SQL run native code. */
+  sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_LOAD_EXTENSION, 0, NULL);
+  sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_FTS3_TOKENIZER, 0, NULL);
+  sqlite3_db_config(db, SQLITE_DBCONFIG_DQS_DML, 1, NULL);
+  sqlite3_db_config(db, SQLITE_DBCONFIG_DQS_DDL, 1, NULL);
+  int result = sqlite3_exec(db, "PRAGMA temp_store = MEMORY", NULL, NULL, NULL);
+  if (!allow_file_access) sqlite3_set_authorizer(db, forbid_files, NULL);
+  return tsp_connection_check(db, result, err);
+}
+
+tsp_status tsp_connection_fail(sqlite3 *db, tsp_error *err) {
+  int code = sqlite3_errcode(db);
+  if (code == SQLITE_NOMEM) return tsp_fail_no_memory(err);
+  if (code == SQLITE_AUTH)
+    return tsp_fail(err, TSP_BAD_INPUT,
+                    "SQL may not use files or change the process's settings without "
+                    "--allow-sql-file-access");
+
+  /* SQLite says `near "word": syntax error`. Clients of Perfetto know it the other way round. */
+  tsp_str message = tsp_str_of(sqlite3_errmsg(db));
+  tsp_str before = TSP_STR("near \"");
+  tsp_str after = TSP_STR("\": syntax error");
+  if (tsp_str_starts_with(message, before) && message.size > before.size + after.size &&
+      tsp_str_equal(tsp_str_skip(message, message.size - after.size), after)) {
+    tsp_str word = {message.data + before.size, message.size - before.size - after.size};
+    return tsp_fail(err, TSP_BAD_INPUT, "syntax error near '%.*s'", TSP_STR_ARGS(word));
+  }
+  return tsp_fail(err, TSP_BAD_INPUT, "%s", message.data);
+}

@@ -1,0 +1,60 @@
+/* values.h: values on their way out of SQLite and into it. */
+#pragma once
+
+#include <sqlite3.h>
+
+#include "core/sql/result.h"
+
+/* The value as text, whatever its type. Borrowed until the value changes. */
+static inline tsp_str tsp_sqlite_text(sqlite3_value *value) {
+  const char *text = (const char *)sqlite3_value_text(value);
+  return text ? (tsp_str){text, (size_t)sqlite3_value_bytes(value)} : TSP_STR("");
+}
+
+/* Bytes are borrowed until the value changes. */
+static inline tsp_value tsp_sqlite_value(sqlite3_value *value) {
+  switch (sqlite3_value_type(value)) {
+    case SQLITE_INTEGER:
+      return (tsp_value){TSP_VALUE_INTEGER, .integer = sqlite3_value_int64(value)};
+    case SQLITE_FLOAT: return (tsp_value){TSP_VALUE_REAL, .real = sqlite3_value_double(value)};
+    case SQLITE_TEXT: return (tsp_value){TSP_VALUE_TEXT, .bytes = tsp_sqlite_text(value)};
+    case SQLITE_BLOB: {
+      const char *blob = sqlite3_value_blob(value);
+      tsp_str bytes = {blob ? blob : "", blob ? (size_t)sqlite3_value_bytes(value) : 0};
+      return (tsp_value){TSP_VALUE_BLOB, .bytes = bytes};
+    }
+    default: return (tsp_value){.type = TSP_VALUE_NULL};
+  }
+}
+
+/* The value as a column of `type` sees it in a comparison, unless it comes from a column with
+ * another affinity: text that spells a number is one to a numeric column, and a number is text to a
+ * string column. Unwinds when memory runs out (see memory.h). */
+static inline tsp_value tsp_sqlite_operand(sqlite3_value *value, tsp_type type) {
+  tsp_value operand = tsp_sqlite_value(value);
+  if (type == TSP_STRING) {
+    if (operand.type == TSP_VALUE_INTEGER || operand.type == TSP_VALUE_REAL)
+      operand = (tsp_value){TSP_VALUE_TEXT, .bytes = tsp_sqlite_text(value)};
+  } else if (operand.type == TSP_VALUE_TEXT) {
+    sqlite3_value *copy = sqlite3_value_dup(value);
+    if (!copy) tsp_out_of_memory();
+    if (sqlite3_value_numeric_type(copy) != SQLITE_TEXT) operand = tsp_sqlite_value(copy);
+    sqlite3_value_free(copy);
+  }
+  return operand;
+}
+
+static inline void tsp_sqlite_result_cell(sqlite3_context *context, tsp_cell cell, tsp_type type,
+                                          const tsp_pool *strings) {
+  if (cell == TSP_NULL) return; /* The result starts as NULL. */
+  if (type == TSP_INTEGER) {
+    sqlite3_result_int64(context, cell);
+  } else if (type == TSP_REAL) {
+    sqlite3_result_double(context, tsp_cell_real(cell));
+  } else {
+    /* Given a size, SQLite would copy the text later just to end it with a NUL. */
+    tsp_str text = tsp_pool_text(strings, tsp_cell_string(cell));
+    int size = strlen(text.data) == text.size ? -1 : (int)text.size;
+    sqlite3_result_text(context, text.data, size, SQLITE_STATIC);
+  }
+}
