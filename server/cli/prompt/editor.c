@@ -37,7 +37,7 @@ static const char *current_prompt(EditLine *edit_line) {
   return editor_of(edit_line)->prompt;
 }
 
-static unsigned char on_tab(EditLine *edit_line, int key) {
+static unsigned char on_tab(EditLine *edit_line, wint_t key) {
   (void)key;
   const LineInfo *line = el_line(edit_line);
   tsp_str typed = {line->buffer, (size_t)(line->cursor - line->buffer)};
@@ -52,7 +52,7 @@ static unsigned char on_tab(EditLine *edit_line, int key) {
   return el_insertstr(edit_line, found.common) == 0 ? CC_REFRESH : CC_ERROR;
 }
 
-static unsigned char on_control_c(EditLine *edit_line, int key) {
+static unsigned char on_control_c(EditLine *edit_line, wint_t key) {
   (void)key;
   editor_of(edit_line)->is_abandoned = true;
   return CC_EOF;
@@ -84,8 +84,9 @@ static void configure(tsp_editor *editor) {
   el_set(edit_line, EL_EDITOR, "emacs");
   el_set(edit_line, EL_SIGNAL, 1);
   el_set(edit_line, EL_HIST, history, editor->history);
-  el_set(edit_line, EL_ADDFN, "complete", "Complete a table name", on_tab);
-  el_set(edit_line, EL_ADDFN, "abandon", "Abandon the statement", on_control_c);
+  /* The wide form, because el_set() leaks its copies of the names. */
+  el_wset(edit_line, EL_ADDFN, L"complete", L"Complete a table name", on_tab);
+  el_wset(edit_line, EL_ADDFN, L"abandon", L"Abandon the statement", on_control_c);
   el_set(edit_line, EL_SETTY, "-d", "-intr", NULL); /* Ctrl-C is a key while editing. */
   static const char *const keys[][2] = {{"^I", "complete"},
                                         {"^C", "abandon"},
