@@ -27,7 +27,11 @@ static tsp_status ignore_header(tsp_sink *sink, const tsp_result_header *header,
   return TSP_OK;
 }
 
-/* Each row is a column's name and type, quoted. */
+/* The quoted name and type of each column that `SELECT *` gives. */
+static const char list_columns[] =
+    "SELECT printf(iif(type = '', '\"%%w\"', '\"%%w\" \"%%w\"'), name, type) "
+    "FROM pragma_table_xinfo(%Q) WHERE hidden != 1";
+
 static tsp_status add_columns(tsp_sink *sink, const tsp_vector *columns, size_t row_count,
                               tsp_error *err) {
   (void)err;
@@ -95,16 +99,13 @@ static tsp_status create_table(exporter *self, const char *name, tsp_error *err)
 
 static void copy_table(void *context, const char *name) {
   exporter *self = context;
-  if (self->status != TSP_OK) return;
+  bool is_internal = tsp_str_starts_with(tsp_str_of(name), TSP_STR("sqlite_"));
+  if (self->status != TSP_OK || is_internal) return;
   tsp_error *err = self->err;
   self->columns = sqlite3_str_new(NULL);
   self->parameters = sqlite3_str_new(NULL);
   self->insert = NULL;
-  tsp_status status =
-      read_table(self,
-                 "SELECT printf(iif(type = '', '\"%%w\"', '\"%%w\" \"%%w\"'), name, "
-                 "type) FROM pragma_table_info(%Q)",
-                 name, &self->column_sink, err);
+  tsp_status status = read_table(self, list_columns, name, &self->column_sink, err);
   if (status == TSP_OK) status = create_table(self, name, err);
   if (status == TSP_OK)
     status = read_table(self, "SELECT * FROM \"%w\"", name, &self->row_sink, err);

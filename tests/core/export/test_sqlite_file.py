@@ -42,6 +42,13 @@ def test_the_users_tables_and_views_keep_names_and_values(out):
     assert read(out, "SELECT * FROM v") == [(1,)]
 
 
+def test_generated_columns_are_kept_and_sqlites_own_tables_are_not(out):
+    sql = """CREATE TABLE t(twice AS (2 * id), id INTEGER PRIMARY KEY AUTOINCREMENT);
+             INSERT INTO t VALUES (4)"""
+    assert run("-Q", sql, "-e", out, EXAMPLE).returncode == 0
+    assert read(out, "SELECT twice, id FROM t") == [(8, 4)]
+
+
 def test_an_earlier_export_is_replaced_only_by_a_whole_one(out):
     run("-Q", "CREATE TABLE first(a)", "-e", out, EXAMPLE)
     done = run("-Q", "CREATE VIEW bad AS SELECT json('{')", "-e", out, EXAMPLE)
