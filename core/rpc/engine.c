@@ -1,0 +1,206 @@
+#include "core/rpc/engine.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "core/rpc/monitor.h"
+
+struct tsp_engine {
+  tsp_engine_options options;
+  tsp_sessions *sessions;
+  tsp_trace *empty_trace; /* What queries read while no trace is loaded. */
+  atomic_uint_fast64_t client_count;
+
+  /* Held for as long as a load step takes, so nothing else that a request needs is under it. */
+  uv_mutex_t load_lock;
+  tsp_load_options load;
+  tsp_loader *loader;
+  bool finalized;
+  uint64_t failed_client; /* Whose append broke the loader, or 0. */
+
+  tsp_monitor monitor; /* Guards the rest. */
+  bool ready;
+  const char *trace_name; /* NULL when there is no trace. */
+  uint64_t trace_bytes;
+  tsp_error unheard; /* Empty unless a load failed unheard. */
+};
+
+static tsp_status load_empty_trace(tsp_trace **out, tsp_error *err) {
+  tsp_loader *loader = NULL;
+  TSP_TRY(tsp_loader_new(&(tsp_load_options){.threads = 1}, &loader, err));
+  tsp_status status = tsp_loader_finish(loader, out, err);
+  tsp_loader_free(loader);
+  return status;
+}
+
+static tsp_engine *allocate(tsp_error *err) {
+  tsp_engine *engine = calloc(1, sizeof *engine);
+  if (engine && uv_mutex_init(&engine->load_lock) == 0) {
+    if (tsp_monitor_init(&engine->monitor, err) == TSP_OK) return engine;
+    uv_mutex_destroy(&engine->load_lock);
+  }
+  free(engine);
+  return NULL;
+}
+
+tsp_status tsp_engine_new(const tsp_engine_options *options, tsp_engine **out, tsp_error *err) {
+  tsp_engine *engine = allocate(err);
+  if (!engine) return tsp_fail_no_memory(err);
+  engine->options = *options;
+  engine->load = options->load;
+  engine->ready = !options->trace_path;
+  tsp_status status = tsp_sessions_new(&options->session, &engine->sessions, err);
+  if (status == TSP_OK) status = load_empty_trace(&engine->empty_trace, err);
+  if (status != TSP_OK) {
+    tsp_engine_free(engine);
+    return status;
+  }
+  tsp_sessions_set_trace(engine->sessions, engine->empty_trace);
+  *out = engine;
+  return TSP_OK;
+}
+
+void tsp_engine_free(tsp_engine *engine) {
+  if (!engine) return;
+  tsp_loader_free(engine->loader);
+  tsp_sessions_free(engine->sessions);
+  tsp_trace_release(engine->empty_trace);
+  tsp_monitor_destroy(&engine->monitor);
+  uv_mutex_destroy(&engine->load_lock);
+  free(engine);
+}
+
+static void name_trace(tsp_engine *engine, const char *name, uint64_t bytes) {
+  tsp_monitor_enter(&engine->monitor);
+  engine->trace_name = name;
+  engine->trace_bytes = bytes;
+  tsp_monitor_leave(&engine->monitor);
+}
+
+static void set_unheard(tsp_engine *engine, const char *failure) {
+  tsp_monitor_enter(&engine->monitor);
+  tsp_error_set(&engine->unheard, "%s", failure);
+  tsp_monitor_leave(&engine->monitor);
+}
+
+static void drop_loader(tsp_engine *engine) {
+  tsp_loader_free(engine->loader);
+  engine->loader = NULL;
+  engine->failed_client = 0;
+}
+
+/* The old trace goes before the new one grows, so that the two are not in memory together. */
+static void discard_trace(tsp_engine *engine) {
+  drop_loader(engine);
+  engine->finalized = false;
+  tsp_sessions_set_trace(engine->sessions, engine->empty_trace);
+  name_trace(engine, NULL, 0);
+  set_unheard(engine, "");
+}
+
+static tsp_status start_load(tsp_engine *engine, tsp_error *err) {
+  discard_trace(engine);
+  return tsp_loader_new(&engine->load, &engine->loader, err);
+}
+
+static tsp_status finish_load(tsp_engine *engine, const char *name, tsp_error *err) {
+  tsp_trace *trace = NULL;
+  tsp_status status = tsp_loader_finish(engine->loader, &trace, err);
+  drop_loader(engine);
+  engine->finalized = true;
+  if (status != TSP_OK) return status;
+  tsp_sessions_set_trace(engine->sessions, trace);
+  name_trace(engine, name, trace->input_bytes);
+  if (engine->options.on_loaded) engine->options.on_loaded(engine->options.loaded_context, trace);
+  tsp_trace_release(trace);
+  return TSP_OK;
+}
+
+static tsp_status load_file(tsp_engine *engine, const char *path, tsp_error *err) {
+  TSP_TRY(start_load(engine, err));
+  TSP_TRY(tsp_loader_append_file(engine->loader, path, err));
+  return finish_load(engine, path, err);
+}
+
+tsp_status tsp_engine_load(tsp_engine *engine, tsp_error *err) {
+  if (!engine->options.trace_path) return TSP_OK;
+  uv_mutex_lock(&engine->load_lock);
+  tsp_status status = load_file(engine, engine->options.trace_path, err);
+  uv_mutex_unlock(&engine->load_lock);
+  if (status != TSP_OK) set_unheard(engine, err->message);
+  tsp_monitor_enter(&engine->monitor);
+  engine->ready = true;
+  tsp_monitor_leave_changed(&engine->monitor);
+  return status;
+}
+
+bool tsp_engine_await_ready(tsp_engine *engine) {
+  tsp_monitor_enter(&engine->monitor);
+  if (!engine->ready) tsp_monitor_wait_briefly(&engine->monitor);
+  bool ready = engine->ready;
+  tsp_monitor_leave(&engine->monitor);
+  return ready;
+}
+
+tsp_sessions *tsp_engine_sessions(tsp_engine *engine) {
+  return engine->sessions;
+}
+
+uint64_t tsp_engine_new_client(tsp_engine *engine) {
+  return ++engine->client_count;
+}
+
+tsp_status tsp_engine_append(tsp_engine *engine, uint64_t client, tsp_str bytes, tsp_error *err) {
+  uv_mutex_lock(&engine->load_lock);
+  tsp_status status = TSP_OK;
+  if (!engine->loader || (engine->failed_client && engine->failed_client != client))
+    status = start_load(engine, err);
+  if (status == TSP_OK) status = tsp_loader_append(engine->loader, bytes, err);
+  if (status != TSP_OK) engine->failed_client = client;
+  uv_mutex_unlock(&engine->load_lock);
+  return status;
+}
+
+static tsp_status finalize(tsp_engine *engine, bool may_go_unheard, tsp_error *err) {
+  if (engine->finalized)
+    return tsp_fail(err, TSP_BAD_INPUT, "the trace is already finalized: append starts a new one");
+  if (!engine->loader) TSP_TRY(start_load(engine, err));
+  bool was_told = engine->failed_client != 0;
+  tsp_status status = finish_load(engine, "Unnamed trace", err);
+  if (status != TSP_OK && may_go_unheard && !was_told) set_unheard(engine, err->message);
+  return status;
+}
+
+tsp_status tsp_engine_finalize(tsp_engine *engine, bool may_go_unheard, tsp_error *err) {
+  uv_mutex_lock(&engine->load_lock);
+  tsp_status status = finalize(engine, may_go_unheard, err);
+  uv_mutex_unlock(&engine->load_lock);
+  return status;
+}
+
+void tsp_engine_reset(tsp_engine *engine, const bool *keep_raw_ftrace) {
+  uv_mutex_lock(&engine->load_lock);
+  discard_trace(engine);
+  engine->load = engine->options.load;
+  if (keep_raw_ftrace) engine->load.no_ftrace_raw = !*keep_raw_ftrace;
+  uv_mutex_unlock(&engine->load_lock);
+}
+
+tsp_status tsp_engine_check_trace(tsp_engine *engine, tsp_error *err) {
+  tsp_monitor_enter(&engine->monitor);
+  tsp_status status = TSP_OK;
+  if (engine->unheard.message[0])
+    status = tsp_fail(err, TSP_BAD_INPUT, "the trace did not load: %s", engine->unheard.message);
+  tsp_monitor_leave(&engine->monitor);
+  return status;
+}
+
+void tsp_engine_describe_trace(tsp_engine *engine, char *text, size_t capacity) {
+  tsp_monitor_enter(&engine->monitor);
+  text[0] = '\0';
+  if (engine->trace_name)
+    (void)snprintf(text, capacity, "%s (%" PRIu64 " MB)", engine->trace_name,
+                   engine->trace_bytes >> 20);
+  tsp_monitor_leave(&engine->monitor);
+}

@@ -1,0 +1,51 @@
+/* engine.h: what all the clients of one daemon share: the trace, its loading, and the sessions.
+ * Clients reach it through connections (connection.h).
+ *
+ * Threads: any. Calls that change the trace take turns. */
+#pragma once
+
+#include "core/load/loader.h"
+#include "core/rpc/sessions.h"
+
+typedef struct tsp_engine_options {
+  /* Optional, and borrowed. Requests are held until tsp_engine_load() has read this file. */
+  const char *trace_path;
+  tsp_load_options load;
+  tsp_session_options session;
+  /* Optional. Called after each load that succeeds, on the thread that ran it. */
+  void (*on_loaded)(void *context, const tsp_trace *trace);
+  void *loaded_context;
+} tsp_engine_options;
+
+typedef struct tsp_engine tsp_engine;
+
+tsp_status tsp_engine_new(const tsp_engine_options *options, tsp_engine **out, tsp_error *err);
+void tsp_engine_free(tsp_engine *engine); /* Accepts NULL. Its connections must be freed first. */
+
+/* Loads the file of the options, if there is one. */
+tsp_status tsp_engine_load(tsp_engine *engine, tsp_error *err);
+
+/* Whether requests may run, after a brief wait for that. */
+bool tsp_engine_await_ready(tsp_engine *engine);
+
+tsp_sessions *tsp_engine_sessions(tsp_engine *engine);
+
+/* A number that no other client of the engine has. */
+uint64_t tsp_engine_new_client(tsp_engine *engine);
+
+/* Starts a new trace unless one is being appended. A client whose append has failed gets the same
+ * error until a finalize or reset, but holds up no other client. */
+tsp_status tsp_engine_append(tsp_engine *engine, uint64_t client, tsp_str bytes, tsp_error *err);
+
+/* If the caller may never look at the outcome, a failure is kept for tsp_engine_check_trace(). */
+tsp_status tsp_engine_finalize(tsp_engine *engine, bool may_go_unheard, tsp_error *err);
+
+/* Discards the trace and all SQL state. `keep_raw_ftrace` is NULL for the engine's own setting. */
+void tsp_engine_reset(tsp_engine *engine, const bool *keep_raw_ftrace);
+
+/* Fails if the tables are empty because of a failed load that no client is known to have heard of.
+ */
+tsp_status tsp_engine_check_trace(tsp_engine *engine, tsp_error *err);
+
+/* Writes the trace's name and size, or empty text if there is no trace. */
+void tsp_engine_describe_trace(tsp_engine *engine, char *text, size_t capacity);

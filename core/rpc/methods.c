@@ -1,0 +1,144 @@
+#include "core/rpc/methods.h"
+
+#include <stdlib.h>
+
+#include "core/base/version.h"
+#include "core/rpc/query.h"
+
+/* A method of the protocol that is not implemented. */
+typedef struct lacking_method {
+  Tsp__Pb__Method method;
+  const char *feature;
+  const ProtobufCMessageDescriptor *result; /* NULL if it has no result that can hold an error. */
+} lacking_method;
+
+static const lacking_method lacking_methods[] = {
+    {TSP__PB__METHOD__COMPUTE_METRIC, "metrics", &tsp__pb__metric_result__descriptor},
+    {TSP__PB__METHOD__GET_METRIC_DESCRIPTORS, "metrics", NULL},
+    {TSP__PB__METHOD__ENABLE_METATRACE, "metatracing", NULL},
+    {TSP__PB__METHOD__READ_METATRACE, "metatracing", &tsp__pb__metatrace_result__descriptor},
+    {TSP__PB__METHOD__REGISTER_SQL_PACKAGE, "registering SQL packages",
+     &tsp__pb__register_sql_package_result__descriptor},
+    {TSP__PB__METHOD__SUMMARIZE, "trace summaries", &tsp__pb__summary_result__descriptor},
+    {TSP__PB__METHOD__CREATE_SUMMARIZER, "summarizers",
+     &tsp__pb__create_summarizer_result__descriptor},
+    {TSP__PB__METHOD__UPDATE_SUMMARIZER, "summarizers",
+     &tsp__pb__update_summarizer_result__descriptor},
+    {TSP__PB__METHOD__QUERY_SUMMARIZER, "summarizers",
+     &tsp__pb__query_summarizer_result__descriptor},
+    {TSP__PB__METHOD__DESTROY_SUMMARIZER, "summarizers",
+     &tsp__pb__destroy_summarizer_result__descriptor},
+    {TSP__PB__METHOD__EXPORT, "exporting over RPC", &tsp__pb__export_result__descriptor},
+};
+
+/* Replies with a `type` that holds only its `error` field, or nothing if `error` is NULL. */
+static tsp_status reply_outcome(tsp_client *client, const ProtobufCMessageDescriptor *type,
+                                const char *error, tsp_error *err) {
+  ProtobufCMessage *result = malloc(type->sizeof_message);
+  if (!result) return tsp_fail_no_memory(err);
+  protobuf_c_message_init(type, result);
+  size_t offset = protobuf_c_message_descriptor_get_field_by_name(type, "error")->offset;
+  memcpy((char *)result + offset, (const void *)&error, sizeof error);
+  tsp_status status = tsp_client_reply(client, result, err);
+  free(result);
+  return status;
+}
+
+static tsp_status reply_invalid(tsp_client *client, char *error, tsp_error *err) {
+  Tsp__Pb__Rpc envelope = TSP__PB__RPC__INIT;
+  envelope.has_response = envelope.has_invalid_request = true;
+  envelope.response = envelope.invalid_request = client->method;
+  envelope.error = error;
+  return tsp_client_send(client, &envelope, err);
+}
+
+static tsp_status refuse(tsp_client *client, tsp_error *err) {
+  for (size_t i = 0; i < TSP_COUNT_OF(lacking_methods); i++) {
+    const lacking_method *lacking = &lacking_methods[i];
+    if (lacking->method != client->method) continue;
+    tsp_error refusal;
+    tsp_error_set(&refusal, "Tracespool does not support %s", lacking->feature);
+    return lacking->result ? reply_outcome(client, lacking->result, refusal.message, err)
+                           : reply_invalid(client, refusal.message, err);
+  }
+  return reply_invalid(client, NULL, err);
+}
+
+static tsp_status answer_append(tsp_client *client, const Tsp__Pb__Rpc *request, tsp_error *err) {
+  const ProtobufCBinaryData *data = &request->append_data;
+  tsp_str bytes = data->len ? (tsp_str){(const char *)data->data, data->len} : TSP_STR("");
+  tsp_error failure;
+  tsp_status status = request->has_append_data
+                          ? tsp_engine_append(client->engine, client->id, bytes, &failure)
+                          : tsp_fail(&failure, TSP_BAD_INPUT, "the request has no bytes to append");
+  return reply_outcome(client, &tsp__pb__append_result__descriptor,
+                       status == TSP_OK ? NULL : failure.message, err);
+}
+
+static tsp_status answer_finalize(tsp_client *client, tsp_error *err) {
+  tsp_error failure;
+  /* Perfetto's bare reply is always empty, so its clients do not read ours. */
+  tsp_status status = tsp_engine_finalize(client->engine, client->bare, &failure);
+  return reply_outcome(client, &tsp__pb__finalize_result__descriptor,
+                       status == TSP_OK ? NULL : failure.message, err);
+}
+
+static tsp_status answer_restore(tsp_client *client, tsp_error *err) {
+  /* A name that is refused a seat has no session, so nothing to drop. */
+  if (tsp_client_take_seat(client, err) == TSP_OK) tsp_seat_drop_session(client->seat);
+  tsp_client_give_seat_back(client);
+  return tsp_client_reply(client, NULL, err);
+}
+
+static tsp_status answer_status(tsp_client *client, tsp_error *err) {
+  static char version[] = TSP_VERSION_TEXT;
+  char name[4096];
+  tsp_engine_describe_trace(client->engine, name, sizeof name);
+  Tsp__Pb__StatusResult result = TSP__PB__STATUS_RESULT__INIT;
+  result.loaded_trace_name = name;
+  result.human_readable_version = version;
+  result.has_api_version = true;
+  result.api_version = TSP_RPC_API_VERSION;
+  return tsp_client_reply(client, &result.base, err);
+}
+
+static tsp_status answer_reset(tsp_client *client, const Tsp__Pb__ResetArgs *args, tsp_error *err) {
+  bool is_given = args && args->has_ingest_ftrace_in_raw_table;
+  bool keep_raw_ftrace = is_given && args->ingest_ftrace_in_raw_table;
+  tsp_engine_reset(client->engine, is_given ? &keep_raw_ftrace : NULL);
+  return tsp_client_reply(client, NULL, err);
+}
+
+tsp_status tsp_answer(tsp_client *client, const Tsp__Pb__Rpc *request, tsp_error *err) {
+  client->method = request->request;
+  do {
+    TSP_TRY(tsp_client_check(client, err));
+  } while (!tsp_engine_await_ready(client->engine));
+
+  switch (client->method) {
+    case TSP__PB__METHOD__APPEND: return answer_append(client, request, err);
+    case TSP__PB__METHOD__FINALIZE: return answer_finalize(client, err);
+    case TSP__PB__METHOD__QUERY: return tsp_answer_query(client, request, err);
+    case TSP__PB__METHOD__STATEMENT: return tsp_answer_statement(client, request, err);
+    case TSP__PB__METHOD__RESTORE: return answer_restore(client, err);
+    case TSP__PB__METHOD__STATUS: return answer_status(client, err);
+    case TSP__PB__METHOD__RESET: return answer_reset(client, request->reset_args, err);
+    default: return refuse(client, err);
+  }
+}
+
+tsp_status tsp_answer_bare(tsp_client *client, Tsp__Pb__Method method, tsp_str argument,
+                           tsp_error *err) {
+  Tsp__Pb__Rpc request = TSP__PB__RPC__INIT;
+  request.request = method;
+  uint8_t *bytes = (uint8_t *)argument.data;
+  if (method == TSP__PB__METHOD__APPEND) {
+    request.has_append_data = true;
+    request.append_data = (ProtobufCBinaryData){argument.size, bytes};
+  } else if (method == TSP__PB__METHOD__QUERY) {
+    request.query_args = tsp__pb__query_args__unpack(NULL, argument.size, bytes);
+  }
+  tsp_status status = tsp_answer(client, &request, err);
+  tsp__pb__query_args__free_unpacked(request.query_args, NULL);
+  return status;
+}

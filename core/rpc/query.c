@@ -1,0 +1,170 @@
+/* A sink that feeds the batch encoder, and wraps each batch in a reply. protobuf-c writes the other
+ * fields of a result, which come first, and the batch is appended to them as one more field. */
+#include "core/rpc/query.h"
+
+#include "core/rpc/wire.h"
+
+enum { LONGEST_ROW_WAIT_MS = 50, BATCH_FIELD = 3, STATEMENT_RESULT_FIELD = 1 };
+
+typedef struct query {
+  tsp_sink sink;
+  tsp_client *client;
+  tsp_str script;
+  size_t offset; /* The session moves it past a statement before that begins. */
+  bool one_statement;
+  uint64_t start_ns;
+
+  bool sends_rows; /* Of the statement in hand. Those of a script's earlier ones are dropped. */
+  bool has_rows;
+  uint64_t oldest_row_ms;
+
+  /* What only the first reply holds. */
+  Tsp__Pb__QueryResult header;
+  tsp_memory *header_memory;
+  bool header_sent;
+} query;
+
+static tsp_status open_statement_reply(query *q, size_t result_size, uint8_t **at, tsp_error *err) {
+  Tsp__Pb__StatementResult outer = TSP__PB__STATEMENT_RESULT__INIT;
+  outer.has_tail_offset = outer.has_statement_executed = !q->header_sent;
+  outer.tail_offset = (uint32_t)q->offset;
+  outer.statement_executed = q->sends_rows;
+  size_t size = tsp__pb__statement_result__get_packed_size(&outer) +
+                tsp_field_size(STATEMENT_RESULT_FIELD, result_size);
+  TSP_TRY(tsp_client_open_reply(q->client, outer.base.descriptor, size, at, err));
+  *at += tsp__pb__statement_result__pack(&outer, *at);
+  *at = tsp_field_open(*at, STATEMENT_RESULT_FIELD, result_size);
+  return TSP_OK;
+}
+
+static tsp_status send_batch(query *q, bool is_last, char *error, tsp_error *err) {
+  Tsp__Pb__QueryResult result = TSP__PB__QUERY_RESULT__INIT;
+  if (!q->header_sent) result = q->header;
+  result.error = error;
+  result.has_elapsed_time_ms = true;
+  result.elapsed_time_ms = (double)(uv_hrtime() - q->start_ns) / TSP_NS_PER_MS;
+
+  size_t batch_size = tsp_batch_size(q->client->batch);
+  size_t size =
+      tsp__pb__query_result__get_packed_size(&result) + tsp_field_size(BATCH_FIELD, batch_size);
+  uint8_t *at = NULL;
+  TSP_TRY(q->one_statement
+              ? open_statement_reply(q, size, &at, err)
+              : tsp_client_open_reply(q->client, result.base.descriptor, size, &at, err));
+  at += tsp__pb__query_result__pack(&result, at);
+  tsp_batch_take(q->client->batch, is_last, tsp_field_open(at, BATCH_FIELD, batch_size));
+  tsp_client_post_reply(q->client);
+  q->header_sent = true;
+  q->oldest_row_ms = tsp_now_ms();
+  return TSP_OK;
+}
+
+static tsp_status send_rows(void *context, tsp_error *err) {
+  return send_batch(context, false, NULL, err);
+}
+
+static char *copy_text(tsp_memory *memory, tsp_str text) {
+  char *copy = tsp_try_alloc(memory, text.size + 1);
+  return copy ? memcpy(copy, text.data, text.size) : NULL;
+}
+
+static tsp_status keep_header(query *q, const tsp_result_header *header, tsp_error *err) {
+  tsp_memory *memory = q->header_memory = tsp_memory_new();
+  if (!memory) return tsp_fail_no_memory(err);
+  char *sql = copy_text(memory, header->sql);
+  char **names = tsp_try_alloc(memory, header->column_count * sizeof(char *));
+  if (!sql || !names) return tsp_fail_no_memory(err);
+  for (size_t i = 0; i < header->column_count; i++) {
+    names[i] = copy_text(memory, tsp_str_of(header->column_names[i]));
+    if (!names[i]) return tsp_fail_no_memory(err);
+  }
+  q->header.column_names = names;
+  q->header.n_column_names = header->column_count;
+  q->header.has_last_statement_sql = true;
+  q->header.last_statement_sql = (ProtobufCBinaryData){header->sql.size, (uint8_t *)sql};
+  return TSP_OK;
+}
+
+static tsp_status on_begin(tsp_sink *sink, const tsp_result_header *header, tsp_error *err) {
+  query *q = TSP_CONTAINER_OF(sink, query, sink);
+  q->header.statement_count++;
+  q->has_rows = false;
+  q->sends_rows = q->one_statement || !tsp_script_has_statement(q->script, q->offset);
+  if (!q->sends_rows) return tsp_client_check(q->client, err);
+  tsp_batch_start(q->client->batch, header->column_count, send_rows, q);
+  return keep_header(q, header, err);
+}
+
+static tsp_status on_rows(tsp_sink *sink, const tsp_vector *columns, size_t row_count,
+                          tsp_error *err) {
+  query *q = TSP_CONTAINER_OF(sink, query, sink);
+  if (row_count && !q->has_rows) {
+    q->has_rows = true;
+    q->header.statement_with_output_count++;
+  }
+  if (!q->sends_rows) return TSP_OK;
+  if (tsp_batch_is_empty(q->client->batch)) q->oldest_row_ms = tsp_now_ms();
+  return tsp_batch_add(q->client->batch, columns, row_count, err);
+}
+
+static tsp_status on_tick(tsp_sink *sink, tsp_error *err) {
+  query *q = TSP_CONTAINER_OF(sink, query, sink);
+  if (!tsp_batch_is_empty(q->client->batch) &&
+      tsp_now_ms() - q->oldest_row_ms >= LONGEST_ROW_WAIT_MS)
+    return send_rows(q, err);
+  return tsp_client_check(q->client, err);
+}
+
+static tsp_status run(query *q, tsp_error *err) {
+  if (q->offset > q->script.size)
+    return tsp_fail(err, TSP_BAD_INPUT, "start_offset %zu is out of range: the SQL has %zu bytes",
+                    q->offset, q->script.size);
+  if (!tsp_script_has_statement(q->script, q->offset)) {
+    q->offset = q->script.size;
+    return q->one_statement ? TSP_OK : tsp_fail(err, TSP_BAD_INPUT, "No valid SQL to run");
+  }
+  TSP_TRY(tsp_engine_check_trace(q->client->engine, err));
+  TSP_TRY(tsp_client_take_seat(q->client, err));
+  tsp_session *session = NULL;
+  TSP_TRY(tsp_seat_session(q->client->seat, &session, err));
+  do {
+    TSP_TRY(tsp_session_run(session, q->script, &q->offset, &q->sink, err));
+  } while (!q->one_statement && tsp_script_has_statement(q->script, q->offset));
+  return TSP_OK;
+}
+
+/* `sql` is NULL if the request has no readable argument. */
+static tsp_status answer(tsp_client *client, const ProtobufCBinaryData *sql, size_t offset,
+                         tsp_error *err) {
+  query q = {
+      .sink = {on_begin, on_rows, on_tick},
+      .client = client,
+      .script = sql && sql->len ? (tsp_str){(const char *)sql->data, sql->len} : TSP_STR(""),
+      .offset = offset,
+      .one_statement = client->method == TSP__PB__METHOD__STATEMENT,
+      .start_ns = uv_hrtime(),
+      .header = TSP__PB__QUERY_RESULT__INIT,
+  };
+  q.header.has_statement_count = q.header.has_statement_with_output_count = true;
+  tsp_batch_start(client->batch, 0, send_rows, &q);
+
+  tsp_error failure;
+  tsp_status status = sql ? run(&q, &failure)
+                          : tsp_fail(&failure, TSP_BAD_INPUT,
+                                     "the request's argument is missing or is not valid protobuf");
+  tsp_client_give_seat_back(client);
+  if (!q.sends_rows && status != TSP_OK) q.offset = offset;
+  status = send_batch(&q, true, status == TSP_OK ? NULL : failure.message, err);
+  tsp_memory_free(q.header_memory);
+  return status;
+}
+
+tsp_status tsp_answer_query(tsp_client *client, const Tsp__Pb__Rpc *request, tsp_error *err) {
+  const Tsp__Pb__QueryArgs *args = request->query_args;
+  return answer(client, args ? &args->sql : NULL, 0, err);
+}
+
+tsp_status tsp_answer_statement(tsp_client *client, const Tsp__Pb__Rpc *request, tsp_error *err) {
+  const Tsp__Pb__StatementArgs *args = request->statement_args;
+  return answer(client, args ? &args->sql : NULL, args ? args->start_offset : 0, err);
+}

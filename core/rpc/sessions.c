@@ -1,0 +1,162 @@
+#include "core/rpc/sessions.h"
+
+#include <stdlib.h>
+
+#include "core/rpc/monitor.h"
+
+struct tsp_seat {
+  tsp_sessions *sessions;
+  tsp_seat *next;
+  size_t users;
+  bool taken, is_private;
+  tsp_session *session; /* While the seat is taken, only its taker touches these two. */
+  uint64_t generation;
+  char name[];
+};
+
+struct tsp_sessions {
+  tsp_monitor monitor; /* Guards the rest, and the seats. */
+  tsp_session_options options;
+  tsp_trace *trace;
+  uint64_t generation; /* Counts the traces. */
+  tsp_seat *seats;
+};
+
+tsp_status tsp_sessions_new(const tsp_session_options *options, tsp_sessions **out,
+                            tsp_error *err) {
+  tsp_sessions *sessions = calloc(1, sizeof *sessions);
+  if (!sessions || tsp_monitor_init(&sessions->monitor, err) != TSP_OK) {
+    free(sessions);
+    return tsp_fail_no_memory(err);
+  }
+  sessions->options = *options;
+  *out = sessions;
+  return TSP_OK;
+}
+
+void tsp_seat_drop_session(tsp_seat *seat) {
+  tsp_session_free(seat->session);
+  seat->session = NULL;
+}
+
+/* Drops the idle sessions of older traces, which keep those in memory, and seats of no use. */
+static void sweep(tsp_sessions *sessions) {
+  for (tsp_seat **link = &sessions->seats; *link;) {
+    tsp_seat *seat = *link;
+    if (!seat->taken && seat->generation != sessions->generation) tsp_seat_drop_session(seat);
+    if (seat->users == 0 && (seat->is_private || !seat->session)) {
+      *link = seat->next;
+      tsp_seat_drop_session(seat);
+      free(seat);
+    } else {
+      link = &seat->next;
+    }
+  }
+}
+
+void tsp_sessions_free(tsp_sessions *sessions) {
+  if (!sessions) return;
+  sessions->generation++;
+  sweep(sessions);
+  tsp_trace_release(sessions->trace);
+  tsp_monitor_destroy(&sessions->monitor);
+  free(sessions);
+}
+
+void tsp_sessions_set_trace(tsp_sessions *sessions, tsp_trace *trace) {
+  tsp_monitor_enter(&sessions->monitor);
+  tsp_trace *old = sessions->trace;
+  sessions->trace = tsp_trace_retain(trace);
+  sessions->generation++;
+  sweep(sessions);
+  tsp_monitor_leave(&sessions->monitor);
+  tsp_trace_release(old);
+}
+
+static tsp_status add_seat(tsp_sessions *sessions, const char *name, tsp_seat **out,
+                           tsp_error *err) {
+  size_t name_size = name ? strlen(name) : 0;
+  tsp_seat *seat = calloc(1, sizeof *seat + name_size + 1);
+  if (!seat) return tsp_fail_no_memory(err);
+  seat->sessions = sessions;
+  seat->next = sessions->seats;
+  seat->is_private = !name;
+  if (name) memcpy(seat->name, name, name_size + 1);
+  *out = sessions->seats = seat;
+  return TSP_OK;
+}
+
+static tsp_status find_or_add_seat(tsp_sessions *sessions, const char *name, tsp_seat **out,
+                                   tsp_error *err) {
+  size_t named_count = 0;
+  for (tsp_seat *seat = sessions->seats; name && seat; seat = seat->next) {
+    named_count += seat->name[0] != '\0';
+    if (seat->is_private || strcmp(seat->name, name) != 0) continue;
+    *out = seat;
+    return TSP_OK;
+  }
+  if (name && *name && named_count >= TSP_NAMED_SESSION_LIMIT)
+    return tsp_fail(err, TSP_BAD_INPUT,
+                    "the limit of %d named sessions is reached: restoring a session's initial "
+                    "tables ends it",
+                    TSP_NAMED_SESSION_LIMIT);
+  return add_seat(sessions, name, out, err);
+}
+
+tsp_status tsp_sessions_join(tsp_sessions *sessions, const char *name, tsp_seat **out,
+                             tsp_error *err) {
+  tsp_monitor_enter(&sessions->monitor);
+  tsp_status status = find_or_add_seat(sessions, name, out, err);
+  if (status == TSP_OK) (*out)->users++;
+  tsp_monitor_leave(&sessions->monitor);
+  return status;
+}
+
+void tsp_seat_leave(tsp_seat *seat) {
+  if (!seat) return;
+  tsp_sessions *sessions = seat->sessions;
+  tsp_monitor_enter(&sessions->monitor);
+  seat->users--;
+  sweep(sessions);
+  tsp_monitor_leave(&sessions->monitor);
+}
+
+bool tsp_seat_is_wanted(tsp_seat *seat) {
+  tsp_monitor_enter(&seat->sessions->monitor);
+  bool wanted = seat->users > 1;
+  tsp_monitor_leave(&seat->sessions->monitor);
+  return wanted;
+}
+
+bool tsp_seat_try_take(tsp_seat *seat) {
+  tsp_monitor *monitor = &seat->sessions->monitor;
+  tsp_monitor_enter(monitor);
+  if (seat->taken) tsp_monitor_wait_briefly(monitor);
+  bool was_free = !seat->taken;
+  seat->taken = true;
+  tsp_monitor_leave(monitor);
+  return was_free;
+}
+
+void tsp_seat_give_back(tsp_seat *seat) {
+  tsp_sessions *sessions = seat->sessions;
+  tsp_monitor_enter(&sessions->monitor);
+  seat->taken = false;
+  sweep(sessions);
+  tsp_monitor_leave_changed(&sessions->monitor);
+}
+
+tsp_status tsp_seat_session(tsp_seat *seat, tsp_session **out, tsp_error *err) {
+  tsp_sessions *sessions = seat->sessions;
+  tsp_status status = TSP_OK;
+  if (!seat->session) {
+    tsp_monitor_enter(&sessions->monitor);
+    tsp_trace *trace = tsp_trace_retain(sessions->trace);
+    seat->generation = sessions->generation;
+    tsp_monitor_leave(&sessions->monitor);
+    status = tsp_session_new(trace, &sessions->options, &seat->session, err);
+    tsp_trace_release(trace);
+  }
+  *out = seat->session;
+  return status;
+}
