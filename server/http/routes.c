@@ -1,0 +1,127 @@
+/* routes.c: the table of routes, and the checks that come before any of them. As Perfetto's clients
+ * expect, the HTTP method does not matter, except for a browser's OPTIONS. */
+#include <stdlib.h>
+
+#include "core/base/version.h"
+#include "server/http/http.h"
+
+struct tsp_route {
+  const char *path;
+  /* Called at the end of the request. If it is NULL, the engine answers. */
+  enum MHD_Result (*respond)(tsp_http_client *client);
+  Tsp__Pb__Method bare_method; /* None for a framed stream. */
+  bool is_streamed;
+};
+
+static enum MHD_Result respond_help(tsp_http_client *client) {
+  return tsp_http_respond_text(
+      client, MHD_HTTP_OK,
+      "Tracespool " TSP_VERSION
+      ": a trace processor that speaks Perfetto's RPC protocol.\n\n"
+      "Query it from Python (pip install perfetto):\n\n"
+      "  from perfetto.trace_processor import TraceProcessor\n"
+      "  tp = TraceProcessor(addr='localhost:%u')\n"
+      "  for row in tp.query('SELECT name, dur FROM slice LIMIT 10'): print(row)\n\n"
+      "Routes: /status /query /parse /notify_eof /restore_initial_tables /rpc /websocket\n",
+      client->server->listeners.port);
+}
+
+static ssize_t read_then_fail(void *context, uint64_t position, char *into, size_t capacity) {
+  tsp_str rest = tsp_str_skip(tsp_str_of(context), position);
+  size_t size = TSP_MIN(capacity, rest.size);
+  memcpy(into, rest.data, size);
+  return size ? (ssize_t)size : MHD_CONTENT_READER_END_WITH_ERROR;
+}
+
+/* Perfetto's Python package saves this body whatever the status, so the body is also cut short. */
+static enum MHD_Result refuse_export(tsp_http_client *client) {
+  static char text[] = "Tracespool does not support exporting over RPC\n";
+  return tsp_http_respond(
+      client, MHD_HTTP_NOT_IMPLEMENTED, TSP_HTTP_TEXT,
+      MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, sizeof text, read_then_fail, text, NULL));
+}
+
+static enum MHD_Result refuse_metatrace(tsp_http_client *client) {
+  return tsp_http_respond_text(client, MHD_HTTP_NOT_IMPLEMENTED,
+                               "Tracespool does not support metatracing\n");
+}
+
+static enum MHD_Result respond_preflight(tsp_http_client *client) {
+  struct MHD_Response *response = MHD_create_response_from_buffer(0, NULL, MHD_RESPMEM_PERSISTENT);
+  if (!response) return MHD_NO;
+  MHD_add_response_header(response, "Access-Control-Allow-Methods", "POST, GET, OPTIONS");
+  MHD_add_response_header(response, "Access-Control-Allow-Headers", "*");
+  MHD_add_response_header(response, "Access-Control-Max-Age", "86400");
+  MHD_add_response_header(response, "Access-Control-Allow-Private-Network", "true");
+  return tsp_http_respond(client, MHD_HTTP_NO_CONTENT, NULL, response);
+}
+
+static enum MHD_Result respond_not_found(tsp_http_client *client) {
+  return tsp_http_respond_text(client, MHD_HTTP_NOT_FOUND, "no such route: / lists them\n");
+}
+
+static const tsp_route unknown_route = {.respond = respond_not_found};
+static const tsp_route routes[] = {
+    {"/", .respond = respond_help},
+    {"/websocket", .respond = tsp_websocket_upgrade},
+    {"/rpc", .is_streamed = true},
+    {"/query", .bare_method = TSP__PB__METHOD__QUERY, .is_streamed = true},
+    {"/status", .bare_method = TSP__PB__METHOD__STATUS},
+    {"/parse", .bare_method = TSP__PB__METHOD__APPEND},
+    {"/notify_eof", .bare_method = TSP__PB__METHOD__FINALIZE},
+    {"/restore_initial_tables", .bare_method = TSP__PB__METHOD__RESTORE},
+    {"/compute_metric", .bare_method = TSP__PB__METHOD__COMPUTE_METRIC},
+    {"/trace_summary", .bare_method = TSP__PB__METHOD__SUMMARIZE},
+    {"/disable_and_read_metatrace", .bare_method = TSP__PB__METHOD__READ_METATRACE},
+    {"/enable_metatrace", .respond = refuse_metatrace},
+    {"/export", .respond = refuse_export},
+};
+
+static const tsp_route *find_route(const char *path) {
+  for (size_t i = 0; i < TSP_COUNT_OF(routes); i++)
+    if (strcmp(routes[i].path, path) == 0) return &routes[i];
+  return &unknown_route;
+}
+
+static enum MHD_Result refuse_large_body(tsp_http_client *client) {
+  return tsp_http_respond_text(client, MHD_HTTP_CONTENT_TOO_LARGE,
+                               "the body is over the limit of %d MiB: send a trace in pieces\n",
+                               TSP_REQUEST_LIMIT >> 20);
+}
+
+/* A response that is queued here ends the request, and then the socket, with the body unread. */
+enum MHD_Result tsp_http_begin_request(tsp_http_client *client, const char *method,
+                                       const char *path) {
+  client->route = find_route(path);
+  client->body_size = 0;
+  const char *origin = tsp_http_header(client, "Origin");
+  if (origin && !tsp_http_origin_is_allowed(client->server, origin))
+    return tsp_http_respond_text(
+        client, MHD_HTTP_FORBIDDEN,
+        "this origin is not allowed: add it with --http-additional-cors-origins\n");
+  if (strcmp(method, "OPTIONS") == 0) return respond_preflight(client);
+  const char *length = tsp_http_header(client, "Content-Length");
+  if (length && strtoull(length, NULL, 10) > TSP_REQUEST_LIMIT) return refuse_large_body(client);
+  if (client->route->respond) return MHD_YES;
+
+  tsp_error err;
+  tsp_status status = tsp_http_begin_exchange(client, client->route->bare_method, &err);
+  if (status == TSP_OK) return MHD_YES;
+  return tsp_http_respond_text(
+      client, status == TSP_BAD_INPUT ? MHD_HTTP_BAD_REQUEST : MHD_HTTP_SERVICE_UNAVAILABLE, "%s\n",
+      err.message);
+}
+
+/* No response can be queued in the middle of a body, so a chunked one is skipped past the limit. */
+enum MHD_Result tsp_http_take_body(tsp_http_client *client, tsp_str bytes) {
+  client->body_size += bytes.size;
+  if (client->route->respond || client->body_size > TSP_REQUEST_LIMIT) return MHD_YES;
+  return tsp_rpc_connection_write(client->connection, bytes) ? MHD_YES : MHD_NO;
+}
+
+enum MHD_Result tsp_http_end_request(tsp_http_client *client) {
+  if (client->body_size > TSP_REQUEST_LIMIT) return refuse_large_body(client);
+  const tsp_route *route = client->route;
+  return route->respond ? route->respond(client)
+                        : tsp_http_end_exchange(client, route->is_streamed);
+}

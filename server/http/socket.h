@@ -1,0 +1,28 @@
+/* socket.h: the socket calls that libmicrohttpd leaves to us. We bind the listeners ourselves, to
+ * name the cause when that fails and to give both address families one port. */
+#pragma once
+
+#include <stdint.h>
+
+#include "core/base/status.h"
+
+enum { TSP_MOST_LISTENERS = 2, TSP_HOST_SIZE = 64 };
+
+typedef struct tsp_listeners {
+  int sockets[TSP_MOST_LISTENERS]; /* The caller's to close. */
+  size_t count;
+  uint16_t port;
+  char host[TSP_HOST_SIZE]; /* The first one's address, as a URL spells it. */
+} tsp_listeners;
+
+/* `address` is NULL or "localhost" for the loopback addresses of both families, and `port` is 0 for
+ * any free one. Other machines cannot be served, so any address but a loopback one is refused. */
+tsp_status tsp_listen(const char *address, uint16_t port, tsp_listeners *out, tsp_error *err);
+
+void tsp_socket_close(int socket);
+
+/* Ends both directions, which also wakes a thread that waits on the socket. */
+void tsp_socket_shut_down(int socket);
+
+/* Has small writes sent at once. */
+void tsp_socket_send_promptly(int socket);
