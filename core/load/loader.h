@@ -9,21 +9,8 @@
  */
 #pragma once
 
+#include "core/load/options.h"
 #include "core/store/trace.h"
-
-typedef struct tsp_load_progress {
-  uint64_t bytes_read;
-  uint64_t bytes_total;   /* 0 when it is not known. */
-  double share_in_tables; /* 0 while reading, then rising to 1 as events become rows. */
-} tsp_load_progress;
-
-typedef struct tsp_load_options {
-  unsigned threads;   /* 0 for one for each core. */
-  bool no_ftrace_raw; /* Leaves typed ftrace events out of `ftrace_event`. */
-  /* Optional. Called on the caller's thread, often. */
-  void (*on_progress)(void *context, const tsp_load_progress *progress);
-  void *progress_context;
-} tsp_load_options;
 
 typedef struct tsp_loader tsp_loader;
 

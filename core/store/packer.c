@@ -57,7 +57,8 @@ static void write_codes(const tsp_block *block, const tsp_cell *cells, size_t co
 
 /* A code of an OFFSETS or PLAIN block takes 1 << width_log() bytes. */
 static unsigned width_log(const tsp_block *block) {
-  return block->encoding == TSP_ENCODING_PLAIN ? 3U : block->encoding - TSP_ENCODING_OFFSETS_8;
+  return block->encoding == TSP_ENCODING_PLAIN ? 3U
+                                               : block->encoding - (unsigned)TSP_ENCODING_OFFSETS_8;
 }
 
 static bool has_codes(const tsp_block *block) {

@@ -1,0 +1,118 @@
+#include "core/load/source.h"
+
+#include "core/import/registry.h"
+#include "core/input/inflater.h"
+#include "core/load/pipeline.h"
+
+enum { MOST_COMPRESSION_LAYERS = 4, SHOWN_BYTES = 16 };
+
+struct tsp_source {
+  tsp_stream stream;
+  const tsp_import *import;
+  const atomic_bool *cancelled;
+  unsigned layer;
+  tsp_buffer head; /* Until it is known which of the two below takes the bytes. */
+
+  tsp_inflater *inflater;
+  tsp_source *inner;
+
+  tsp_pipeline *pipeline;
+  const tsp_format *format;
+  void *importer;
+};
+
+static tsp_status refuse(tsp_source *source, tsp_error *err) {
+  tsp_buffer text = {.memory = source->import->memory};
+  for (size_t i = 0; i < TSP_MIN(source->head.size, SHOWN_BYTES); i++) {
+    uint8_t byte = source->head.data[i];
+    if (byte >= ' ' && byte <= '~')
+      tsp_buffer_byte(&text, byte);
+    else
+      tsp_buffer_printf(&text, "\\x%02x", byte);
+  }
+  tsp_buffer_printf(&text, "\", and is none of:");
+  for (const tsp_format *const *format = tsp_formats; *format; format++)
+    tsp_buffer_printf(&text, "%s %s", format == tsp_formats ? "" : ",", (*format)->title);
+  /* Perfetto's web UI looks for the words and the code at the start. */
+  return tsp_fail(err, TSP_BAD_INPUT,
+                  "Unknown trace type provided (ERR:fmt): the input starts with \"%s", text.data);
+}
+
+static tsp_status pass_on(tsp_source *source, tsp_str bytes, tsp_error *err) {
+  if (source->pipeline) return tsp_pipeline_write(source->pipeline, bytes, err);
+  tsp_stream *compressed = tsp_inflater_stream(source->inflater);
+  return compressed->write(compressed, bytes, err);
+}
+
+static tsp_status identify(tsp_source *source, tsp_error *err) {
+  const tsp_import *import = source->import;
+  tsp_str head = tsp_buffer_str(&source->head);
+  tsp_compression compression = tsp_compression_of(head);
+  if (compression != TSP_UNCOMPRESSED) {
+    if (source->layer == MOST_COMPRESSION_LAYERS)
+      return tsp_fail(err, TSP_BAD_INPUT, "the input is compressed more than %d times over",
+                      MOST_COMPRESSION_LAYERS);
+    source->inner = tsp_source_new(import, source->cancelled);
+    source->inner->layer = source->layer + 1;
+    source->inflater = tsp_inflater_new(import->memory, compression, &source->inner->stream);
+    return pass_on(source, head, err);
+  }
+  const tsp_format *const *format = tsp_formats;
+  while (*format && !(*format)->detect(head)) format++;
+  if (!*format) return refuse(source, err);
+  source->format = *format;
+  tsp_metadata_text(&import->trackers->metadata, TSP_METADATA_SINGLE, TSP_STR("trace_type"),
+                    tsp_str_of(source->format->name));
+  source->importer = source->format->open(import);
+  source->pipeline = tsp_pipeline_new(import, source->format, source->importer);
+  return pass_on(source, head, err);
+}
+
+static bool is_identified(const tsp_source *source) {
+  return source->inflater || source->pipeline;
+}
+
+static tsp_status write_bytes(tsp_stream *stream, tsp_str bytes, tsp_error *err) {
+  tsp_source *source = TSP_CONTAINER_OF(stream, tsp_source, stream);
+  if (atomic_load(source->cancelled)) return tsp_fail(err, TSP_CANCELLED, "the load was cancelled");
+  if (!is_identified(source)) {
+    size_t part = TSP_MIN(bytes.size, TSP_DETECT_BYTES - source->head.size);
+    tsp_buffer_reserve(&source->head, part + TSP_CHUNK_PADDING);
+    tsp_buffer_append(&source->head, (tsp_str){bytes.data, part});
+    if (source->head.size < TSP_DETECT_BYTES) return TSP_OK;
+    bytes = tsp_str_skip(bytes, part);
+    TSP_TRY(identify(source, err));
+  }
+  return pass_on(source, bytes, err);
+}
+
+tsp_source *tsp_source_new(const tsp_import *import, const atomic_bool *cancelled) {
+  tsp_source *source = TSP_NEW(import->memory, tsp_source);
+  *source = (tsp_source){{write_bytes}, import, cancelled, .head.memory = import->memory};
+  return source;
+}
+
+tsp_stream *tsp_source_stream(tsp_source *source) {
+  return &source->stream;
+}
+
+tsp_status tsp_source_end(tsp_source *source, tsp_error *err) {
+  tsp_stats *stats = &source->import->trackers->draft.scribe.stats;
+  const char *fault = NULL;
+  uint64_t fault_offset = 0;
+  for (; source->head.size > 0; source = source->inner) {
+    if (!is_identified(source)) TSP_TRY(identify(source, err));
+    if (source->pipeline) {
+      TSP_TRY(tsp_pipeline_finish(source->pipeline, err));
+      if (fault) tsp_stats_at_byte(stats, &tsp_stat_input_truncated, fault_offset);
+      return TSP_OK;
+    }
+    if (!fault) fault = tsp_inflater_fault(source->inflater, &fault_offset);
+  }
+  return fault ? tsp_fail(err, TSP_BAD_INPUT, "cannot decompress the input: %s", fault) : TSP_OK;
+}
+
+void tsp_source_finish(tsp_source *source) {
+  while (source->inner) source = source->inner;
+  if (source->format && source->format->finish) source->format->finish(source->importer);
+}

@@ -1,0 +1,58 @@
+/* draft.h: a trace while it is being written: its table builders, strings, args and stats.
+ *
+ * Calls unwind when memory runs out (see memory.h).
+ * Threads: one at a time. Decoders that run in parallel each have a tsp_scribe of their own. */
+#pragma once
+
+#include "core/store/builder.h"
+#include "core/store/trace.h"
+#include "core/track/arg_writer.h"
+#include "core/track/stats.h"
+
+/* What one thread needs in order to turn text and args into ids, and to count problems. */
+typedef struct tsp_scribe {
+  tsp_interner strings;
+  tsp_arg_writer args;
+  tsp_stats stats;
+} tsp_scribe;
+
+enum { TSP_WAITING_ARG_SETS = 16 };
+
+typedef struct tsp_draft {
+  tsp_memory *memory; /* Freed when the load ends. */
+  tsp_trace *trace;
+  tsp_builder tables[TSP_TABLE_COUNT];
+  tsp_scribe scribe;
+  uv_mutex_t *pool_lock;
+  /* Arg sets wait here, oldest first from `next_waiting`, while their hash slots are fetched. */
+  struct tsp_waiting_args {
+    tsp_builder *table;
+    tsp_row row;
+    uint32_t column, hash;
+    tsp_buffer packed;
+  } waiting[TSP_WAITING_ARG_SETS];
+  size_t next_waiting;
+} tsp_draft;
+
+void tsp_draft_init(tsp_draft *draft, tsp_trace *trace, tsp_memory *memory);
+void tsp_scribe_init(tsp_scribe *scribe, const tsp_draft *draft);
+
+/* Stores a packed set of args, and returns its arg_set_id: NULL for no args. */
+tsp_cell tsp_draft_store_args(tsp_draft *draft, tsp_str packed);
+
+/* The fast way to store args and put their id in a cell, which is set a few calls later. */
+void tsp_draft_attach_args(tsp_draft *draft, tsp_builder *table, tsp_row row, size_t column,
+                           tsp_str packed);
+
+static inline tsp_row tsp_draft_add_counter(tsp_draft *draft, int64_t ts, tsp_row track,
+                                            double value) {
+  tsp_builder *counters = &draft->tables[TSP_TABLE_counter];
+  tsp_row row = tsp_builder_add(counters);
+  tsp_builder_set(counters, row, TSP_COL_counter_ts, ts);
+  tsp_builder_set(counters, row, TSP_COL_counter_track_id, tsp_row_cell(track));
+  tsp_builder_set(counters, row, TSP_COL_counter_value, tsp_real_cell(value));
+  return row;
+}
+
+/* Moves the tables into the trace, adding `stats`, `trace_bounds` and the summary of problems. */
+void tsp_draft_finish(tsp_draft *draft);

@@ -1,0 +1,105 @@
+/* processes.h: turns the system's pids and tids, which it reuses, into upids and utids, which are
+ * rows of `process` and `thread`.
+ *
+ * Row 0 of both is the idle task. Pid 0 and tid 0 mean it only after tsp_processes_claim_idle(),
+ * because formats other than the kernel's use 0 as an id like any other.
+ *
+ * Calls unwind when memory runs out (see memory.h), and move the structs. */
+#pragma once
+
+#include "core/track/draft.h"
+
+/* A name replaces one whose source is no better. */
+typedef enum tsp_thread_name_source {
+  TSP_THREAD_NAME_GUESSED,
+  TSP_THREAD_NAME_FTRACE,
+  TSP_THREAD_NAME_PROCESS_TREE,
+  TSP_THREAD_NAME_THREAD_TYPE,
+  TSP_THREAD_NAME_DESCRIPTOR,
+  TSP_THREAD_NAME_FIXED,
+} tsp_thread_name_source;
+
+typedef enum tsp_process_name_source {
+  TSP_PROCESS_NAME_GUESSED,
+  TSP_PROCESS_NAME_LABEL,
+  TSP_PROCESS_NAME_DESCRIPTOR,
+  TSP_PROCESS_NAME_RENDERER_LABEL,
+  TSP_PROCESS_NAME_SYSTEM,
+} tsp_process_name_source;
+
+/* Importers may set the cells, here and in tsp_thread, directly. */
+typedef struct tsp_process {
+  int64_t pid;
+  tsp_cell start_ts, end_ts, uid;
+  tsp_row parent;
+  tsp_strid name, cmdline;
+  tsp_process_name_source name_source;
+  bool replaced; /* It has ended, or another process has its pid. */
+  tsp_buffer args;
+} tsp_process;
+
+typedef struct tsp_thread {
+  int64_t tid;
+  tsp_cell start_ts, end_ts, is_main_thread;
+  tsp_row upid;
+  tsp_row older, newer; /* Among the threads that its tid may still mean. */
+  tsp_strid name;
+  tsp_thread_name_source name_source;
+  bool listed;
+  tsp_buffer args;
+} tsp_thread;
+
+typedef struct tsp_processes {
+  tsp_draft *draft;
+  TSP_ARRAY(tsp_process) processes;
+  TSP_ARRAY(tsp_thread) threads;
+  /* Each to a row, plus one. */
+  tsp_map by_pid;
+  tsp_map by_tid; /* The newest of the tid's list. */
+  tsp_map by_tid_and_upid;
+} tsp_processes;
+
+void tsp_processes_init(tsp_processes *tracker, tsp_draft *draft);
+void tsp_processes_claim_idle(tsp_processes *tracker);
+void tsp_processes_finish(tsp_processes *tracker);
+
+static inline tsp_process *tsp_process_at(const tsp_processes *tracker, tsp_row upid) {
+  return &tracker->processes.items[upid];
+}
+
+static inline tsp_thread *tsp_thread_at(const tsp_processes *tracker, tsp_row utid) {
+  return &tracker->threads.items[utid];
+}
+
+/* The living process or thread with this id, or TSP_NO_ROW. */
+tsp_row tsp_process_find(const tsp_processes *tracker, int64_t pid);
+tsp_row tsp_thread_find(tsp_processes *tracker, int64_t tid);
+
+/* The same, but made if there is none. A new process gets a main thread. */
+tsp_row tsp_process_of(tsp_processes *tracker, int64_t pid);
+tsp_row tsp_thread_of(tsp_processes *tracker, int64_t tid);
+
+/* The thread `tid` of process `pid`. One whose process was not known joins this one; one that is
+ * known to be in another process is a different thread. */
+tsp_row tsp_thread_in(tsp_processes *tracker, int64_t pid, int64_t tid);
+
+/* The id now means a new process (with a new main thread) or a new thread. `ts` may be NULL. */
+tsp_row tsp_process_start(tsp_processes *tracker, tsp_cell ts, int64_t pid);
+tsp_row tsp_thread_start(tsp_processes *tracker, tsp_cell ts, int64_t tid);
+
+/* The end of a main thread ends its process too. An unknown tid is ignored. */
+void tsp_thread_end(tsp_processes *tracker, int64_t ts, int64_t tid);
+
+/* Puts a thread that has no process into one. */
+void tsp_thread_join(tsp_processes *tracker, tsp_row utid, tsp_row upid);
+
+/* Name 0 is ignored. */
+void tsp_process_name(tsp_processes *tracker, tsp_row upid, tsp_strid name,
+                      tsp_process_name_source source);
+static inline void tsp_thread_name(tsp_processes *tracker, tsp_row utid, tsp_strid name,
+                                   tsp_thread_name_source source) {
+  tsp_thread *thread = tsp_thread_at(tracker, utid);
+  if (!name || source < thread->name_source) return;
+  thread->name = name;
+  thread->name_source = source;
+}

@@ -1,0 +1,196 @@
+/* A run joins the heap only when the merge reaches its first event. Most traces are roughly in time
+ * order, so the heap holds a few runs however many there are. Merged events cross to the handling
+ * thread in batches, each event as
+ *
+ *   8-byte time | 4-byte size | kind | payload */
+#include "core/track/sorter.h"
+
+#include <assert.h>
+#include <stdlib.h>
+
+#include "core/base/channel.h"
+
+enum { BATCHES = 8, BATCH_BYTES = 128 << 10, HEADER_BYTES = sizeof(int64_t) + sizeof(uint32_t) };
+
+/* A run at its next event. */
+typedef struct cursor {
+  int64_t ts, rank;
+  size_t index;
+  const uint8_t *event;
+  size_t size;
+  tsp_run run;
+} cursor;
+
+typedef struct heap_item {
+  int64_t ts;
+  cursor *cursor;
+} heap_item;
+
+typedef struct merge {
+  tsp_sorter *sorter;
+  cursor *cursors; /* By the time of their first events. */
+  size_t cursor_count, event_count;
+  heap_item *heap;
+  tsp_channel *empty, *full; /* Of batches. */
+  tsp_status status;
+  tsp_error err;
+  tsp_sorter_observer *observe;
+  void *observer_context;
+} merge;
+
+tsp_event_kind tsp_sorter_add_handler(tsp_sorter *sorter, tsp_event_handler *handle,
+                                      void *context) {
+  assert(sorter->handler_count < TSP_COUNT_OF(sorter->handlers));
+  sorter->handlers[sorter->handler_count].handle = handle;
+  sorter->handlers[sorter->handler_count].context = context;
+  return (tsp_event_kind)sorter->handler_count++;
+}
+
+void tsp_sorter_add_run(tsp_sorter *sorter, size_t index, tsp_run run) {
+  *TSP_REACH(sorter->memory, &sorter->runs, index) = run;
+}
+
+static inline void read_event(cursor *at, const uint8_t *next) {
+  at->ts += (int64_t)tsp_varint_take(&next);
+  uint64_t size_and_flag = tsp_varint_take(&next);
+  at->rank = size_and_flag & 1 ? tsp_unzigzag(tsp_varint_take(&next)) : 0;
+  at->size = size_and_flag / 2;
+  at->event = next;
+}
+
+static inline bool precedes(heap_item a, heap_item b) {
+  if (TSP_LIKELY(a.ts != b.ts)) return a.ts < b.ts;
+  return a.cursor->rank != b.cursor->rank ? a.cursor->rank < b.cursor->rank
+                                          : a.cursor->index < b.cursor->index;
+}
+
+static void sift_up(heap_item *heap, size_t at, heap_item item) {
+  for (; at > 0 && precedes(item, heap[(at - 1) / 2]); at = (at - 1) / 2)
+    heap[at] = heap[(at - 1) / 2];
+  heap[at] = item;
+}
+
+static inline void replace_top(heap_item *heap, size_t count, heap_item item) {
+  size_t at = 0;
+  for (size_t child = 1; child < count; child = 2 * at + 1) {
+    if (child + 1 < count) child += precedes(heap[child + 1], heap[child]);
+    if (precedes(item, heap[child])) break;
+    heap[at] = heap[child];
+    at = child;
+  }
+  heap[at] = item;
+}
+
+static inline void copy_event(tsp_buffer *batch, const cursor *from) {
+  uint32_t size = (uint32_t)from->size;
+  uint8_t *at = tsp_buffer_reserve(batch, HEADER_BYTES + size + TSP_RUN_SLACK);
+  memcpy(at, &from->ts, sizeof from->ts);
+  memcpy(at + sizeof from->ts, &size, sizeof size);
+  tsp_copy_short(at + HEADER_BYTES, from->event, size);
+  batch->size += HEADER_BYTES + size;
+}
+
+static tsp_status merge_runs(void *context, tsp_error *err) {
+  (void)err;
+  merge *state = context;
+  heap_item *heap = state->heap;
+  size_t active = 0;
+  cursor *waiting = state->cursors;
+  const cursor *end = waiting + state->cursor_count;
+  for (tsp_buffer *batch = NULL;
+       (active || waiting < end) && (batch = tsp_channel_receive(state->empty));) {
+    for (batch->size = 0; batch->size < BATCH_BYTES && (active || waiting < end);) {
+      for (; waiting < end && (!active || waiting->ts <= heap[0].ts); waiting++)
+        sift_up(heap, active++, (heap_item){waiting->ts, waiting});
+      cursor *first = heap[0].cursor;
+      copy_event(batch, first);
+      const uint8_t *next = first->event + first->size;
+      if (TSP_LIKELY(next < first->run.bytes + first->run.size)) {
+        __builtin_prefetch(next + 128);
+        read_event(first, next);
+        replace_top(heap, active, (heap_item){first->ts, first});
+      } else {
+        tsp_release(state->sorter->memory, first->run.bytes);
+        active--;
+        replace_top(heap, active, heap[active]);
+      }
+    }
+    if (!tsp_channel_send(state->full, batch)) break;
+  }
+  return TSP_OK;
+}
+
+static void merge_thread(void *context) {
+  merge *state = context;
+  state->status = tsp_guard(merge_runs, state, &state->err);
+  tsp_channel_close(state->full);
+}
+
+static tsp_status handle_batches(void *context, tsp_error *err) {
+  merge *state = context;
+  const tsp_sorter *sorter = state->sorter;
+  size_t handled = 0;
+  for (tsp_buffer *batch = NULL; (batch = tsp_channel_receive(state->full));) {
+    for (const uint8_t *at = batch->data, *end = at + batch->size; at < end; handled++) {
+      int64_t ts = 0;
+      uint32_t size = 0;
+      memcpy(&ts, at, sizeof ts);
+      memcpy(&size, at + sizeof ts, sizeof size);
+      at += HEADER_BYTES;
+      sorter->handlers[*at].handle(sorter->handlers[*at].context, ts, at + 1, size - 1);
+      at += size;
+    }
+    tsp_channel_send(state->empty, batch);
+    TSP_TRY(
+        state->observe(state->observer_context, (double)handled / (double)state->event_count, err));
+  }
+  return TSP_OK;
+}
+
+static int by_first_time(const void *left, const void *right) {
+  const cursor *a = left;
+  const cursor *b = right;
+  return (a->ts > b->ts) - (a->ts < b->ts);
+}
+
+static tsp_status prepare(void *context, tsp_error *err) {
+  (void)err;
+  merge *state = context;
+  tsp_sorter *sorter = state->sorter;
+  state->cursors = tsp_alloc(sorter->memory, sorter->runs.count * sizeof *state->cursors);
+  state->heap = tsp_alloc(sorter->memory, sorter->runs.count * sizeof *state->heap);
+  for (size_t i = 0; i < sorter->runs.count; i++) {
+    if (!sorter->runs.items[i].bytes) continue;
+    cursor *at = &state->cursors[state->cursor_count++];
+    *at = (cursor){.index = i, .run = sorter->runs.items[i]};
+    read_event(at, at->run.bytes);
+    state->event_count += at->run.event_count;
+  }
+  sorter->runs.count = 0;
+  qsort(state->cursors, state->cursor_count, sizeof *state->cursors, by_first_time);
+
+  state->empty = tsp_channel_new(sorter->memory, BATCHES);
+  state->full = tsp_channel_new(sorter->memory, BATCHES);
+  for (size_t i = 0; i < BATCHES; i++) {
+    tsp_buffer *batch = TSP_NEW(sorter->memory, tsp_buffer);
+    batch->memory = sorter->memory;
+    tsp_channel_send(state->empty, batch);
+  }
+  return TSP_OK;
+}
+
+tsp_status tsp_sorter_drain(tsp_sorter *sorter, tsp_sorter_observer *observe, void *context,
+                            tsp_error *err) {
+  merge state = {.sorter = sorter, .observe = observe, .observer_context = context};
+  TSP_TRY(tsp_guard(prepare, &state, err));
+  if (state.event_count == 0) return TSP_OK;
+  uv_thread_t thread;
+  int code = uv_thread_create(&thread, merge_thread, &state);
+  if (code != 0)
+    return tsp_fail(err, TSP_NO_MEMORY, "cannot start a thread: %s", uv_strerror(code));
+  tsp_status status = tsp_guard(handle_batches, &state, err);
+  tsp_channel_close(state.full);
+  tsp_channel_close(state.empty);
+  uv_thread_join(&thread);
+  return status == TSP_OK && state.status != TSP_OK ? tsp_fail_no_memory(err) : status;
+}

@@ -1,0 +1,33 @@
+/* sorter.h: holds the sorted runs of a load, then merges them and gives each event to its handler.
+ *
+ * The merge has a thread of its own, and frees each run as it passes the end of it.
+ * Calls unwind when memory runs out (see memory.h). Threads: one at a time. */
+#pragma once
+
+#include "core/track/run.h"
+
+typedef void tsp_event_handler(void *context, int64_t ts, const uint8_t *payload, size_t size);
+
+/* Start one as `{.memory = memory}`, the scope that the runs are in. */
+typedef struct tsp_sorter {
+  tsp_memory *memory;
+  struct {
+    tsp_event_handler *handle;
+    void *context;
+  } handlers[1 << (8 * sizeof(tsp_event_kind))];
+  size_t handler_count;
+  TSP_ARRAY(tsp_run) runs; /* In the order of the input. */
+} tsp_sorter;
+
+/* Returns the kind to give to the events that `handle` reads. Call it before decoding starts. */
+tsp_event_kind tsp_sorter_add_handler(tsp_sorter *sorter, tsp_event_handler *handle, void *context);
+
+/* Runs may be added in any order; `index` counts from 0 in the order of the input. */
+void tsp_sorter_add_run(tsp_sorter *sorter, size_t index, tsp_run run);
+
+/* Told now and then what share of the events has been handled. A failure stops the merge. */
+typedef tsp_status tsp_sorter_observer(void *context, double share, tsp_error *err);
+
+/* Handles every event on the calling thread. It returns, and never unwinds, if memory runs out. */
+tsp_status tsp_sorter_drain(tsp_sorter *sorter, tsp_sorter_observer *observe, void *context,
+                            tsp_error *err);
