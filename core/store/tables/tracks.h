@@ -32,8 +32,9 @@
   TSP_OWNED_TRACK_COLUMNS(X, T)     \
   X(T, cpu, INTEGER, STORED, "The CPU")
 
+/* Its first enumerator is renamed, since TSP_COL_counter_track_id is the track_id of `counter`. */
 #define TSP_COUNTER_TRACK_COLUMNS(X, T)                                                  \
-  X(T, id, INTEGER, STORED, "The id in track")                                           \
+  X(T##_own, id, INTEGER, STORED, "The id in track")                                     \
   X(T, name, STRING, STORED, "Name")                                                     \
   X(T, parent_id, INTEGER, STORED, "The track that groups it")                           \
   X(T, type, STRING, STORED, "The kind of data on the track")                            \
