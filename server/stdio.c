@@ -39,10 +39,13 @@ static tsp_status send_replies(tsp_rpc_connection *connection, tsp_error *err) {
   return tsp_fail(err, TSP_IO_ERROR, "cannot send replies to standard output");
 }
 
+static bool has_left(void *context) {
+  (void)context;
+  return tsp_descriptor_hung_up(OUTPUT);
+}
+
 static tsp_status serve(tsp_engine *engine, tsp_error *err) {
-  int output = OUTPUT;
-  tsp_rpc_connection_options options = {tsp_transport_has_left, &output,
-                                        .survives_bad_order = true};
+  tsp_rpc_connection_options options = {has_left, .survives_bad_order = true};
   pipe_client client = {0};
   TSP_TRY(tsp_rpc_connection_new(engine, &options, &client.connection, err));
   uv_thread_t reader;

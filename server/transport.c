@@ -14,7 +14,3 @@ tsp_status tsp_transport_new_engine(const tsp_serve_options *options, tsp_engine
   };
   return tsp_engine_new(&engine_options, out, err);
 }
-
-bool tsp_transport_has_left(void *descriptor) {
-  return tsp_descriptor_hung_up(*(const int *)descriptor);
-}

@@ -9,6 +9,3 @@ enum { TSP_IDLE_CHECK_MS = 100 };
 
 tsp_status tsp_transport_new_engine(const tsp_serve_options *options, tsp_engine **out,
                                     tsp_error *err);
-
-/* A connection's `has_left`, for a context that points to the client's descriptor. */
-bool tsp_transport_has_left(void *descriptor);

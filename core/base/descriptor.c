@@ -43,6 +43,10 @@ bool tsp_descriptor_write(int descriptor, tsp_str bytes) {
 }
 
 bool tsp_descriptor_hung_up(int descriptor) {
+  return has_event(descriptor, 0, 0);
+}
+
+bool tsp_descriptor_input_ended(int descriptor) {
   return has_event(descriptor, POLLRDHUP, 0);
 }
 

@@ -15,6 +15,9 @@ bool tsp_descriptor_write(int descriptor, tsp_str bytes);
 /* Whether the other end has been closed. Does not wait. */
 bool tsp_descriptor_hung_up(int descriptor);
 
+/* The same, or whether it has only stopped sending: over TCP, a close looks no different. */
+bool tsp_descriptor_input_ended(int descriptor);
+
 /* Asks that a pipe hold `size` bytes. Other descriptors stay as they are. */
 void tsp_descriptor_widen_pipe(int descriptor, int size);
 

@@ -142,6 +142,7 @@ static size_t prepare_strings(tsp_strip *strip, lane *out, const tsp_pool *pool,
   const tsp_cell *cells = out->cells;
   size_t total = 0;
   uint32_t size_bits = 0;
+  bool has_nulls = false;
   for (size_t i = 0; i < count; i++) {
     tsp_strid id = tsp_cell_string(cells[i]);
     known_string *known = &strip->known[id % KNOWN_STRINGS];
@@ -151,14 +152,16 @@ static size_t prepare_strings(tsp_strip *strip, lane *out, const tsp_pool *pool,
     out->sizes[i] = size;
     total += size;
     size_bits |= size;
+    has_nulls |= id == 0;
   }
+  out->has_nulls = has_nulls;
   strip->groups[TSP_STRING].has_long_values |= size_bits >= SHORT_STRING;
   return total;
 }
 
 static size_t prepare_lane(tsp_strip *strip, lane *out, const tsp_vector *column, size_t count) {
-  uint64_t bits = survey(out->cells, count, &out->has_nulls);
   if (column->type == TSP_STRING) return prepare_strings(strip, out, column->strings, count);
+  uint64_t bits = survey(out->cells, count, &out->has_nulls);
   if (column->type == TSP_REAL) return prepare_reals(out, out->cells, count);
   if (bits >> NARROW_BITS == 0) return prepare_narrow_varints(out, out->cells, count);
   strip->groups[TSP_INTEGER].has_long_values |= bits >> WORD_BITS != 0;

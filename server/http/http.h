@@ -38,17 +38,21 @@ typedef struct tsp_http_client {
   const tsp_route *route;
   uint64_t body_size;
   tsp_str unsent;  /* The rest of a reply. */
-  bool must_close; /* The connection has failed. */
+  bool must_close; /* The connection cannot take another exchange. */
 } tsp_http_client;
 
-/* routes.c: libmicrohttpd's handler, called for the headers, each piece of the body, and the end.
+/* routes.c: called for a request's headers, for each piece of its body, and at its end.
  */
 enum MHD_Result tsp_http_begin_request(tsp_http_client *client, const char *method,
                                        const char *path);
 enum MHD_Result tsp_http_take_body(tsp_http_client *client, tsp_str bytes);
 enum MHD_Result tsp_http_end_request(tsp_http_client *client);
 
-/* exchange.c. A streamed response is sent reply by reply; another has at most one reply. */
+/* exchange.c: a connection to the engine that watches `*socket`, which it borrows. */
+tsp_status tsp_http_connect(tsp_http_server *server, int *socket, tsp_rpc_connection **out,
+                            tsp_error *err);
+
+/* A streamed response is sent reply by reply; another has at most one reply. */
 tsp_status tsp_http_begin_exchange(tsp_http_client *client, Tsp__Pb__Method bare_method,
                                    tsp_error *err);
 enum MHD_Result tsp_http_end_exchange(tsp_http_client *client, bool is_streamed);

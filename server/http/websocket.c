@@ -132,8 +132,6 @@ static bool open_stream(tsp_websocket *websocket) {
       .on_frame_recv_start_callback = on_frame_start,
       .on_frame_recv_chunk_callback = on_frame_bytes,
   };
-  tsp_rpc_connection_options options = {.has_left = tsp_transport_has_left,
-                                        .context = &websocket->socket};
   tsp_error err;
   if (wslay_frame_context_init(&websocket->frames, &frame_callbacks, websocket) != 0 ||
       wslay_event_context_server_init(&websocket->events, &event_callbacks, websocket) != 0)
@@ -141,8 +139,8 @@ static bool open_stream(tsp_websocket *websocket) {
   wslay_event_config_set_no_buffering(websocket->events, 1);
   /* Only the frames of the RPC stream have a limit, since a message is never held whole. */
   wslay_event_config_set_max_recv_msg_length(websocket->events, UINT64_MAX);
-  return tsp_rpc_connection_new(websocket->server->engine, &options, &websocket->connection,
-                                &err) == TSP_OK;
+  return tsp_http_connect(websocket->server, &websocket->socket, &websocket->connection, &err) ==
+         TSP_OK;
 }
 
 static void serve(void *context) {

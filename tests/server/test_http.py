@@ -96,6 +96,13 @@ def test_a_failure_of_notify_eof_is_not_lost(daemon):
         assert "the trace did not load" in client.plain_query(SLICE_NAMES).error
 
 
+def test_replies_that_head_leaves_unread_reach_no_later_request(daemon):
+    with daemon.http() as client:
+        assert client.request("/query", method="HEAD").status == 200
+        with pytest.raises((http.client.HTTPException, OSError)):
+            client.request("/status")
+
+
 def test_a_large_body_is_refused(daemon):
     with daemon.http() as client:
         assert client.request("/parse", iter([bytes(1 << 20)] * 65)).status == 413

@@ -1,10 +1,19 @@
 """What is particular to --stdiod: its start, its end, and a reader that stalls."""
 
+import socket
+import subprocess
 import time
 
-from tests.support.rpc_client import Answer, Stdio, batch_cells, query_frame, text
-from tests.support.rpc_samples import ENDLESS_ROWS, ONE_ROW_THEN_ENDLESS, SLICE_NAMES, slices
-from tests.support.shell import run
+from tests.support.rpc_client import Answer, Stdio, batch_cells, parse, query_frame, text
+from tests.support.rpc_samples import (
+    COUNTING,
+    ENDLESS_ROWS,
+    ONE_ROW_THEN_ENDLESS,
+    SLICE_NAMES,
+    eventually,
+    slices,
+)
+from tests.support.shell import TIMEOUT_S, run
 
 
 def test_requests_are_answered_after_the_input_ends(tmp_path):
@@ -18,13 +27,32 @@ def test_requests_are_answered_after_the_input_ends(tmp_path):
         assert (client.stdout.read(), client.process.wait()) == (b"", 0)
 
 
+def test_one_socket_can_be_both_input_and_output(binary):
+    ours, theirs = socket.socketpair()
+    with ours, theirs:
+        ours.sendall(query_frame(COUNTING + "SELECT i FROM n WHERE i = 400000 LIMIT 1"))
+        ours.shutdown(socket.SHUT_WR)
+        theirs.setblocking(False)
+        done = subprocess.run([binary, "--stdiod"], stdin=theirs, stdout=theirs, timeout=TIMEOUT_S)
+        assert done.returncode == 0
+        assert Answer([parse(reply)[203][0] for reply in parse(ours.recv(4096))[1]]).rows == [
+            (400000,)
+        ]
+
+
 def test_a_stalled_reader_costs_no_memory_and_loses_no_rows():
     with Stdio() as client:
         client.send(query_frame(ENDLESS_ROWS))
         results = client.receive()[203]
-        before = client.resident_kb()
-        time.sleep(1)
-        assert client.resident_kb() - before < 8192
+        start = client.resident_kb()
+
+        def has_stopped_growing():
+            before = client.resident_kb()
+            time.sleep(0.3)
+            assert before - start < 64 << 10  # Room for a sanitizer's own bookkeeping.
+            return client.resident_kb() == before
+
+        eventually(has_stopped_growing)
         results += [client.receive()[203][0] for _ in range(30)]
         numbers = [n for batch in Answer(results).batches for n in batch_cells(batch)[::2]]
         assert numbers == list(range(1, len(numbers) + 1))
