@@ -59,7 +59,7 @@ static void events_arrive_by_time_then_rank_then_input_order(void **state) {
     tsp_error err;
     assert_int_equal(tsp_sorter_drain(&sorter, keep_going, &share, &err), TSP_OK);
     assert_int_equal(last.count, kept);
-    assert_true(share == 1);
+    assert_true(share == (kept > 0));
     assert_int_equal(stats.entries.count, kept < serial);
     tsp_memory_free(memory);
   }
