@@ -30,6 +30,9 @@ static inline tsp_comparison tsp_comparison_opposite(tsp_comparison comparison) 
   return (tsp_comparison)(comparison ^ 1U);
 }
 
+/* SQLite's own limit on a GLOB pattern, which keeps the matcher's recursion within the stack. */
+enum { TSP_MAX_PATTERN_BYTES = 50000 };
+
 typedef struct tsp_span {
   tsp_cell low, high; /* Both included. */
 } tsp_span;

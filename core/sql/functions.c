@@ -16,7 +16,7 @@ static int register_function(sqlite3 *db, const tsp_function *function, tsp_trac
 }
 
 tsp_status tsp_functions_register(sqlite3 *db, tsp_trace *trace, tsp_error *err) {
-  const tsp_function *lists[] = {tsp_trace_functions};
+  const tsp_function *lists[] = {tsp_trace_functions, tsp_newer_scalars, tsp_newer_aggregates};
   for (size_t i = 0; i < TSP_COUNT_OF(lists); i++)
     for (const tsp_function *function = lists[i]; function->name; function++)
       TSP_TRY(tsp_connection_check(db, register_function(db, function, trace), err));

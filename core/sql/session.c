@@ -6,8 +6,10 @@
 
 #include <limits.h>
 
+#include "core/direct/direct.h"
 #include "core/sql/catalog.h"
 #include "core/sql/connection.h"
+#include "core/sql/dialect.h"
 #include "core/sql/functions.h"
 #include "core/sql/script.h"
 #include "core/sql/values.h"
@@ -79,19 +81,18 @@ static tsp_status fail(execution *run, tsp_error *err) {
   return tsp_connection_fail(catalog->db, err);
 }
 
-static tsp_status prepare(execution *run, tsp_error *err) {
+static tsp_status prepare(execution *run, tsp_str sql, tsp_error *err) {
   sqlite3 *db = run->session->catalog.db;
-  const char *nul = memchr(run->sql.data, '\0', run->sql.size);
+  const char *nul = memchr(sql.data, '\0', sql.size);
   if (nul) {
     run->sql_failed = true;
-    run->error_offset = (size_t)(nul - run->sql.data);
+    run->error_offset = (size_t)(nul - sql.data);
     return tsp_fail(err, TSP_BAD_INPUT, "SQL cannot hold a NUL byte: is the text UTF-16?");
   }
-  int size = (int)TSP_MIN(run->sql.size, INT_MAX); /* SQLite refuses far less. */
-  if (sqlite3_prepare_v2(db, run->sql.data, size, &run->statement, NULL) == SQLITE_OK)
-    return TSP_OK;
+  int size = (int)TSP_MIN(sql.size, INT_MAX); /* SQLite refuses far less. */
+  if (sqlite3_prepare_v2(db, sql.data, size, &run->statement, NULL) == SQLITE_OK) return TSP_OK;
   int offset = sqlite3_error_offset(db);
-  if (offset >= 0 && offset <= size) run->error_offset = (size_t)offset;
+  if (offset >= 0 && (size_t)offset <= run->sql.size) run->error_offset = (size_t)offset;
   return fail(run, err);
 }
 
@@ -121,8 +122,14 @@ static tsp_status step_rows(execution *run, tsp_error *err) {
 
 static tsp_status execute(void *context, tsp_error *err) {
   execution *run = context;
-  TSP_TRY(prepare(run, err));
+  tsp_catalog *catalog = &run->session->catalog;
+  tsp_str sql = tsp_dialect_respell(run->sql, catalog, run->memory);
+  TSP_TRY(prepare(run, sql, err));
   TSP_TRY(begin_result(run, err));
+  tsp_plan *plan =
+      run->session->options.no_direct ? NULL : tsp_direct_plan(sql, catalog, run->memory);
+  TSP_TRY(catalog->pulse.status);
+  if (plan) return tsp_direct_run(plan, &catalog->pulse, run->memory);
   return run->statement ? step_rows(run, err) : TSP_OK;
 }
 

@@ -28,8 +28,9 @@ bool tsp_script_has_statement(tsp_str script, size_t offset);
 /* Whether the text ends with a whole statement and its semicolon: when a prompt may run it. */
 bool tsp_script_is_complete(tsp_str script);
 
-/* Runs the first statement at or after `*offset`, which there must be, and moves `*offset` past it.
- * An error starts with the line and column in `script`, and ends with the cause. */
+/* Runs the first statement at or after `*offset`, which there must be, and moves `*offset` past it
+ * before the sink is first called. An error starts with the line and column in `script`, and ends
+ * with the cause. */
 tsp_status tsp_session_run(tsp_session *session, tsp_str script, size_t *offset, tsp_sink *sink,
                            tsp_error *err);
 

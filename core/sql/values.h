@@ -58,3 +58,14 @@ static inline void tsp_sqlite_result_cell(sqlite3_context *context, tsp_cell cel
     sqlite3_result_text(context, text.data, size, SQLITE_STATIC);
   }
 }
+
+/* Makes the text the result, and releases its builder. */
+static inline void tsp_sqlite_result_built(sqlite3_context *context, sqlite3_str *builder) {
+  int problem = sqlite3_str_errcode(builder);
+  int size = sqlite3_str_length(builder);
+  char *text = sqlite3_str_finish(builder);
+  sqlite3_result_text(context, text ? text : "", text ? size : 0,
+                      text ? sqlite3_free : SQLITE_STATIC);
+  if (problem == SQLITE_TOOBIG) sqlite3_result_error_toobig(context);
+  if (problem == SQLITE_NOMEM) sqlite3_result_error_nomem(context);
+}

@@ -8,9 +8,6 @@
 /* A comparison's letter is 'a' plus its number. */
 enum { TEST_COMPARISON = 'a', TEST_LIST = 'L', TEST_NULL = 'N', TEST_NOT_NULL = 'V' };
 
-/* SQLite's own limit, which keeps the matcher's recursion within the stack. */
-enum { MAX_PATTERN_BYTES = 50000 };
-
 static int declare(const tsp_vtab *table) {
   static const char *const types[] = {
       [TSP_INTEGER] = "INTEGER", [TSP_REAL] = "DOUBLE", [TSP_STRING] = "TEXT"};
@@ -102,7 +99,7 @@ static fidelity judge_string_constraint(sqlite3_index_info *info, int i, tsp_rea
   sqlite3_vtab_rhs_value(info, i, &constant);
   if (!constant) return reach == TSP_REACH_VALUE ? NEEDS_RECHECK : CANNOT_APPLY;
   if (sqlite3_value_type(constant) != SQLITE_TEXT) return CANNOT_APPLY;
-  return sqlite3_value_bytes(constant) <= MAX_PATTERN_BYTES ? EXACT : CANNOT_APPLY;
+  return sqlite3_value_bytes(constant) <= TSP_MAX_PATTERN_BYTES ? EXACT : CANNOT_APPLY;
 }
 
 static fidelity judge(sqlite3_index_info *info, int i, const struct operator_info *op,
