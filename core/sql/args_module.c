@@ -1,11 +1,12 @@
 /* args_module.c: the `args` table, a row for each arg of each packed set (store/args.h).
  *
  * Constraints on `arg_set_id` and `id` choose the sets. Constraints on keys are tested once for
- * each shape, so a set without a wanted key is passed over unread. */
-#include <inttypes.h>
-
+ * each shape, so a set without a wanted key is passed over unread. Joins on a value
+ * get an index from values to sets. */
+#include "core/base/map.h"
 #include "core/sql/values.h"
 #include "core/sql/vtab.h"
+#include "core/store/index.h"
 
 enum { ID, SET_ID, FLAT_KEY, KEY, INT_VALUE, STRING_VALUE, REAL_VALUE, VALUE_TYPE, DISPLAY_VALUE };
 
@@ -26,6 +27,8 @@ const tsp_table_def tsp_args_def = {"args", "The key-value arguments of slices, 
 
 enum {
   ARGS_PER_SET = 4, /* For estimates. */
+  SETS_PER_VALUE = 16,
+  SCANS_WORTH_AN_INDEX = 32,
   SETS_PER_MARK = 32,
   SHAPE_SLOTS = 256,
   WORK_PER_SET = 8, /* For the pulse. */
@@ -35,6 +38,10 @@ typedef struct table {
   tsp_vtab base;
   /* The id of the first row of every SETS_PER_MARK-th set, as far as queries have needed them. */
   TSP_ARRAY(int64_t) marks;
+  /* For each int_value and string_value, its hash above its set, in ascending order. */
+  TSP_ARRAY(int64_t) postings;
+  size_t value_scans;
+  bool has_postings;
 } table;
 
 typedef struct shape_verdict {
@@ -49,6 +56,7 @@ typedef struct cursor {
   uint32_t set, next_set, end_set;
   tsp_predicate *sets; /* A constraint on `arg_set_id`, whose spans lead the way, or NULL. */
   size_t span;
+  tsp_predicate posted; /* The sets that the postings name for a value. */
   tsp_arg_reader reader;
   tsp_arg arg;
   int64_t position; /* Of the arg in its set. */
@@ -88,6 +96,10 @@ static int best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
     if (column < ID || column > REAL_VALUE) continue;
     tsp_reach reach = tsp_vtab_take(self, info, i, (size_t)column);
     if (reach == TSP_REACH_DECLINED || reach == TSP_REACH_MOST) continue;
+    sqlite3_value *constant = NULL;
+    if ((column == INT_VALUE || column == STRING_VALUE) && reach == TSP_REACH_VALUE &&
+        sqlite3_vtab_rhs_value(info, i, &constant) != SQLITE_OK)
+      sets = fmin(sets, SETS_PER_VALUE);
     if (column > SET_ID)
       share /= reach == TSP_REACH_VALUE ? 8 : 2;
     else if (reach == TSP_REACH_RANGE)
@@ -120,17 +132,21 @@ static void make_marks(table *self, const tsp_args *args) {
   }
 }
 
-/* How many marks are at or below an id. */
-static size_t count_marks(const table *self, int64_t id) {
+/* How many of some ascending numbers are at most `limit`. */
+static size_t count_up_to(const int64_t *numbers, size_t count, int64_t limit) {
   size_t low = 0;
-  for (size_t high = self->marks.count; low < high;) {
-    size_t middle = low + (high - low) / 2;
-    if (self->marks.items[middle] <= id)
+  while (low < count) {
+    size_t middle = low + (count - low) / 2;
+    if (numbers[middle] <= limit)
       low = middle + 1;
     else
-      high = middle;
+      count = middle;
   }
   return low;
+}
+
+static size_t count_marks(const table *self, int64_t id) {
+  return count_up_to(self->marks.items, self->marks.count, id);
 }
 
 static int64_t row_id(cursor *self) {
@@ -249,7 +265,44 @@ static void narrow_to_sets(cursor *self, tsp_predicate *sets) {
   if (low > self->next_set) self->next_set = (uint32_t)TSP_MIN(low, self->end_set);
 }
 
-static void start(tsp_cursor *base) {
+static int64_t posting(tsp_cell cell, size_t column, uint32_t set) {
+  return (int64_t)((tsp_hash_pair((uint64_t)cell, column) & INT32_MAX) << 32 | set);
+}
+
+static void make_postings(table *self, const tsp_args *args) {
+  self->postings.count = 0;
+  for (uint32_t set = 0; set < tsp_args_set_count(args); set++) {
+    tsp_arg_reader reader = tsp_args_read(args, set);
+    for (tsp_arg arg; tsp_args_next(&reader, &arg);) {
+      size_t column = holds_integer(arg.type) ? INT_VALUE : STRING_VALUE;
+      tsp_cell cell = cell_of(&arg, column);
+      if (cell != TSP_NULL)
+        *TSP_PUSH(self->base.memory, &self->postings) = posting(cell, column, set);
+    }
+  }
+  tsp_index_sort_cells(self->postings.items, self->postings.count);
+  self->has_postings = true;
+}
+
+static void narrow_to_value(cursor *self, const tsp_predicate *value) {
+  table *owner = (table *)self->base.base.pVtab;
+  bool is_posted = value->column == INT_VALUE || value->column == STRING_VALUE;
+  if (!is_posted || !is_one_cell(value) || value->spans.items[0].low == TSP_NULL) return;
+  if (!owner->has_postings && ++owner->value_scans < SCANS_WORTH_AN_INDEX) return;
+  if (!owner->has_postings) make_postings(owner, self->args);
+  const int64_t *postings = owner->postings.items;
+  int64_t lowest = posting(value->spans.items[0].low, value->column, 0);
+  self->posted.memory = owner->base.memory;
+  tsp_predicate_begin_list(&self->posted);
+  for (size_t i = count_up_to(postings, owner->postings.count, lowest - 1);
+       i < owner->postings.count && postings[i] - lowest <= UINT32_MAX; i++)
+    tsp_predicate_add(&self->posted,
+                      (tsp_value){TSP_VALUE_INTEGER, .integer = postings[i] - lowest});
+  tsp_predicate_end_list(&self->posted);
+  self->sets = &self->posted;
+}
+
+static int start(tsp_cursor *base) {
   cursor *self = (cursor *)base;
   table *owner = (table *)base->base.pVtab;
   self->args = &owner->base.catalog->trace->args;
@@ -269,14 +322,16 @@ static void start(tsp_cursor *base) {
     self->tests_keys |= is_key(predicate->column);
   }
   if (self->next_set + 1 == self->end_set) self->tests_keys = false; /* One set: just read it. */
+  for (size_t i = 0; i < base->term_count && self->next_set + SETS_PER_VALUE < self->end_set; i++)
+    narrow_to_value(self, &base->terms.items[i].predicate);
+  return next(&base->base);
 }
 
 static int filter(sqlite3_vtab_cursor *base, int needs_ids, const char *plan, int argc,
                   sqlite3_value **argv) {
   (void)argc;
   ((cursor *)base)->needs_ids = needs_ids;
-  int result = tsp_cursor_filter((tsp_cursor *)base, plan, argv, start);
-  return result == SQLITE_OK ? next(base) : result;
+  return tsp_cursor_filter((tsp_cursor *)base, plan, argv, start);
 }
 
 static int eof(sqlite3_vtab_cursor *base) {

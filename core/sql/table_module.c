@@ -1,15 +1,21 @@
 /* table_module.c: the virtual table over a columnar table. A cursor steps through the batches of a
  * scan (scan.h), and the planner is told what each kind of scan costs. */
+#include "core/direct/order.h"
 #include "core/sql/values.h"
 #include "core/sql/vtab.h"
 #include "core/store/index.h"
 
-/* The bits of `idxNum`. */
-enum { PLAN_BACKWARD = 1, PLAN_ONE_ID = 2 };
+/* `idxNum` has two flags, and then the terms of a sort, first term lowest. A term is its column's
+ * number plus one, above a bit for DESC. */
+enum { PLAN_BACKWARD = 1, PLAN_ONE_ID = 2, FLAG_BITS = 2, TERM_BITS = 7, MAX_SORT_TERMS = 4 };
+
+/* Fewer rows than this are left to SQLite's sorter, which costs less to start. */
+enum { FEWEST_SORTED_ROWS = 512 };
 
 /* Costs, where handing SQLite one row costs 1. */
 #define COST_TESTED_ROW 0.05
 #define COST_LISTED_ROW 0.5
+#define COST_SORTED_ROW 0.5
 #define COST_ID_LOOKUP 1.0
 #define COST_LOOKUP 4.0
 
@@ -20,10 +26,11 @@ typedef struct table {
 
 typedef struct cursor {
   tsp_cursor base;
-  const tsp_row *at, *end; /* In the scan's batch. They meet only when the rows are over. */
+  const tsp_row *at, *end; /* In the scan's batch or in `sorted`. They meet only at the end. */
   const tsp_column *columns;
   const tsp_pool *strings;
-  bool backward;
+  unsigned plan; /* `idxNum` */
+  TSP_ARRAY(tsp_row) sorted;
   tsp_scan scan;
 } cursor;
 
@@ -88,6 +95,32 @@ static bool has_order(const table *self, const sqlite3_index_info *info) {
   return info->nOrderBy > 0;
 }
 
+/* The terms of a sort that gives the wanted order, or 0 if SQLite is to see to it. DISTINCT is left
+ * to it, so that values come in the order in which they first appear. */
+static unsigned plan_sort(sqlite3_index_info *info) {
+  if (info->nOrderBy > MAX_SORT_TERMS || sqlite3_vtab_distinct(info) > 1) return 0;
+  unsigned terms = 0;
+  for (int i = info->nOrderBy; i-- > 0;) {
+    unsigned term = (unsigned)(info->aOrderBy[i].iColumn + 1) << 1 | (info->aOrderBy[i].desc != 0);
+    if (term < 2 || term >> TERM_BITS) return 0;
+    terms = terms << TERM_BITS | term;
+  }
+  return terms;
+}
+
+static void plan_order(const table *self, sqlite3_index_info *info) {
+  if (has_order(self, info)) {
+    info->orderByConsumed = true;
+    if (info->aOrderBy[0].desc) info->idxNum |= PLAN_BACKWARD;
+    return;
+  }
+  unsigned terms = info->estimatedRows >= FEWEST_SORTED_ROWS ? plan_sort(info) : 0;
+  if (!terms) return;
+  info->orderByConsumed = true;
+  info->idxNum |= (int)(terms << FLAG_BITS);
+  info->estimatedCost += (double)info->estimatedRows * COST_SORTED_ROW;
+}
+
 static int best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
   const table *self = (const table *)vtab;
   double total = fmax(1, self->rows->row_count);
@@ -109,8 +142,7 @@ static int best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
   info->estimatedCost = guess.rows + (guess.by_id ? COST_ID_LOOKUP : COST_LOOKUP + search);
   if (guess.by_id) info->idxFlags |= SQLITE_INDEX_SCAN_UNIQUE;
   if (guess.by_id && taken == 1) info->idxNum |= PLAN_ONE_ID;
-  info->orderByConsumed = has_order(self, info);
-  if (info->orderByConsumed && info->aOrderBy[0].desc) info->idxNum |= PLAN_BACKWARD;
+  plan_order(self, info);
   return SQLITE_OK;
 }
 
@@ -126,11 +158,40 @@ static int next_batch(cursor *self) {
   return SQLITE_OK;
 }
 
-static void start_scan(tsp_cursor *base) {
+/* Runs the whole scan, and makes its sorted rows the one batch. */
+static int sort_rows(cursor *self, const table *owner) {
+  tsp_memory *memory = owner->base.memory;
+  self->sorted.count = 0;
+  TSP_RESERVE(memory, &self->sorted, self->scan.end - self->scan.first);
+  while (!tsp_scan_done(&self->scan)) {
+    if (next_batch(self) != SQLITE_OK) return SQLITE_INTERRUPT;
+    while (self->at < self->end) self->sorted.items[self->sorted.count++] = *self->at++;
+  }
+  tsp_order_term terms[MAX_SORT_TERMS];
+  size_t count = 0;
+  for (unsigned bits = self->plan >> FLAG_BITS; bits; bits >>= TERM_BITS)
+    terms[count++] = (tsp_order_term){bits % (1U << TERM_BITS) / 2 - 1, bits & 1};
+  tsp_order_rows(owner->rows, terms, count, self->sorted.items, self->sorted.count, memory);
+  self->at = self->sorted.items;
+  self->end = self->at + self->sorted.count;
+  return SQLITE_OK;
+}
+
+static int start_scan(tsp_cursor *base) {
   cursor *self = (cursor *)base;
   const table *owner = (const table *)base->base.pVtab;
   self->scan.memory = owner->base.memory;
-  tsp_scan_start(&self->scan, owner->rows, base->terms.items, base->term_count, self->backward);
+  tsp_scan_start(&self->scan, owner->rows, base->terms.items, base->term_count,
+                 self->plan & PLAN_BACKWARD);
+  bool sorts = self->plan >> FLAG_BITS && !tsp_scan_done(&self->scan);
+  return sorts ? sort_rows(self, owner) : next_batch(self);
+}
+
+static int close_cursor(sqlite3_vtab_cursor *base) {
+  cursor *self = (cursor *)base;
+  tsp_release(((tsp_vtab *)base->pVtab)->memory, self->sorted.items);
+  memset(&self->sorted, 0, sizeof self->sorted);
+  return tsp_vtab_close(base);
 }
 
 static int filter(sqlite3_vtab_cursor *base, int flags, const char *plan, int argc,
@@ -148,9 +209,8 @@ static int filter(sqlite3_vtab_cursor *base, int flags, const char *plan, int ar
     self->end = self->at + (id < rows->row_count);
     return SQLITE_OK;
   }
-  self->backward = flags & PLAN_BACKWARD;
-  int result = tsp_cursor_filter(&self->base, plan, argv, start_scan);
-  return result == SQLITE_OK ? next_batch(self) : result;
+  self->plan = (unsigned)flags;
+  return tsp_cursor_filter(&self->base, plan, argv, start_scan);
 }
 
 static int next(sqlite3_vtab_cursor *base) {
@@ -182,7 +242,7 @@ const sqlite3_module tsp_table_module = {
     .xDisconnect = tsp_vtab_disconnect,
     .xDestroy = tsp_vtab_disconnect,
     .xOpen = tsp_vtab_open,
-    .xClose = tsp_vtab_close,
+    .xClose = close_cursor,
     .xFilter = filter,
     .xNext = next,
     .xEof = eof,

@@ -172,12 +172,13 @@ typedef struct filter_call {
   tsp_cursor *cursor;
   const char *plan;
   sqlite3_value **arguments;
-  void (*start)(tsp_cursor *cursor);
+  int (*start)(tsp_cursor *cursor);
+  int result;
 } filter_call;
 
 static tsp_status run_filter(void *context, tsp_error *err) {
   (void)err;
-  const filter_call *call = context;
+  filter_call *call = context;
   tsp_cursor *cursor = call->cursor;
   const tsp_vtab *table = (const tsp_vtab *)cursor->base.pVtab;
   cursor->term_count = 0;
@@ -192,13 +193,13 @@ static tsp_status run_filter(void *context, tsp_error *err) {
     predicate->strings = table->strings;
     set_predicate(predicate, *at, call->arguments[term]);
   }
-  call->start(cursor);
+  call->result = call->start(cursor);
   return TSP_OK;
 }
 
 int tsp_cursor_filter(tsp_cursor *cursor, const char *plan, sqlite3_value **arguments,
-                      void (*start)(tsp_cursor *cursor)) {
-  filter_call call = {cursor, plan, arguments, start};
+                      int (*start)(tsp_cursor *cursor)) {
+  filter_call call = {cursor, plan, arguments, start, SQLITE_OK};
   tsp_error err;
-  return tsp_guard(run_filter, &call, &err) == TSP_OK ? SQLITE_OK : SQLITE_NOMEM;
+  return tsp_guard(run_filter, &call, &err) == TSP_OK ? call.result : SQLITE_NOMEM;
 }

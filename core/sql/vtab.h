@@ -58,6 +58,7 @@ enum { TSP_LIST_VALUES = 8 };
 /* Takes on constraint `i`, which is about `column`, if that is possible. Sets `info->idxStr`. */
 tsp_reach tsp_vtab_take(const tsp_vtab *table, sqlite3_index_info *info, int i, size_t column);
 
-/* Sets the cursor's terms from xFilter's arguments, then calls `start`, which may unwind. */
+/* Sets the cursor's terms from xFilter's arguments, then returns `start(cursor)`, which may unwind.
+ */
 int tsp_cursor_filter(tsp_cursor *cursor, const char *plan, sqlite3_value **arguments,
-                      void (*start)(tsp_cursor *cursor));
+                      int (*start)(tsp_cursor *cursor));

@@ -73,25 +73,43 @@ static bool sort_dense(tsp_index *index, tsp_memory *memory, size_t key_count) {
   return true;
 }
 
-static size_t digit_of(const tsp_column *column, tsp_row row, unsigned shift) {
-  return (key_of(column, tsp_column_get(column, row)) >> shift) & ((1U << RADIX_BITS) - 1);
+static inline uint64_t sort_key_of(const tsp_sort_key *key, tsp_row row) {
+  const tsp_column *column = key->column;
+  tsp_cell cell = tsp_column_get(column, row);
+  if (key->ranks) return key->ranks[tsp_cell_string(cell)];
+  if (cell == 0 && key->zeros_tie && column->type == TSP_REAL && column->min < 0)
+    cell = tsp_real_cell(-0.0);
+  return key_of(column, cell);
 }
 
-static bool sort_sparse(tsp_index *index, tsp_memory *memory, uint64_t highest_key) {
+void tsp_index_sort_rows(const tsp_sort_key *key, tsp_row *rows, tsp_row *spare, size_t count) {
+  enum { DIGITS = 1 << RADIX_BITS, MAX_PASSES = (64 + RADIX_BITS - 1) / RADIX_BITS };
+  uint64_t highest = key->ranks ? key->highest_rank : key_of(key->column, key->column->max);
+  uint64_t flip = key->descending ? UINT64_MAX : 0;
+  size_t passes = 0;
+  while (passes < MAX_PASSES && highest >> (passes * RADIX_BITS)) passes++;
+  tsp_row next[MAX_PASSES][DIGITS];
+  memset(next, 0, passes * sizeof next[0]);
+  for (size_t i = 0; i < count; i++) {
+    uint64_t value = sort_key_of(key, rows[i]) ^ flip;
+    for (size_t pass = 0; pass < passes; pass++, value >>= RADIX_BITS) next[pass][value % DIGITS]++;
+  }
+  for (size_t pass = 0; pass < passes; pass++) {
+    accumulate(next[pass], DIGITS);
+    for (size_t i = 0; i < count; i++) {
+      uint64_t value = sort_key_of(key, rows[i]) ^ flip;
+      spare[next[pass][(value >> (pass * RADIX_BITS)) % DIGITS]++] = rows[i];
+    }
+    memcpy(rows, spare, count * sizeof *rows);
+  }
+}
+
+static bool sort_sparse(tsp_index *index, tsp_memory *memory) {
   const tsp_column *column = index->column;
   tsp_row *spare = tsp_try_alloc(memory, column->row_count * sizeof(tsp_row));
   if (!spare) return false;
   for (tsp_row row = 0; row < column->row_count; row++) index->rows[row] = row;
-  for (unsigned shift = 0; shift < 64 && highest_key >> shift; shift += RADIX_BITS) {
-    tsp_row next[1U << RADIX_BITS] = {0};
-    for (tsp_row row = 0; row < column->row_count; row++) next[digit_of(column, row, shift)]++;
-    accumulate(next, TSP_COUNT_OF(next));
-    tsp_row *from = index->rows;
-    for (tsp_row i = 0; i < column->row_count; i++)
-      spare[next[digit_of(column, from[i], shift)]++] = from[i];
-    index->rows = spare;
-    spare = from;
-  }
+  tsp_index_sort_rows(&(tsp_sort_key){.column = column}, index->rows, spare, column->row_count);
   tsp_release(memory, spare);
   return true;
 }
@@ -102,8 +120,7 @@ static bool build(tsp_index *index, const tsp_column *column) {
   if (!index->rows) return false;
   uint64_t highest_key = key_of(column, column->max);
   bool dense = highest_key <= 2 * (uint64_t)column->row_count + (1U << RADIX_BITS);
-  if (dense ? sort_dense(index, memory, highest_key + 1) : sort_sparse(index, memory, highest_key))
-    return true;
+  if (dense ? sort_dense(index, memory, highest_key + 1) : sort_sparse(index, memory)) return true;
   tsp_release(memory, index->rows);
   return false;
 }
@@ -156,6 +173,10 @@ static int compare_cells(const void *a, const void *b) {
   return (left > right) - (left < right);
 }
 
+void tsp_index_sort_cells(tsp_cell *cells, size_t count) {
+  if (count) qsort(cells, count, sizeof *cells, compare_cells);
+}
+
 /* Samples the column, and infers the values that the sample missed from those that it met only once
  * or twice (Chao's estimator). */
 static double estimate_rows_per_value(const tsp_column *column) {
@@ -168,7 +189,7 @@ static double estimate_rows_per_value(const tsp_column *column) {
     count += sample[count] != TSP_NULL;
   }
   if (count == 0) return 1;
-  qsort(sample, count, sizeof *sample, compare_cells);
+  tsp_index_sort_cells(sample, count);
 
   double values = 0;
   double once = 0;

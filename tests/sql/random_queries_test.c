@@ -271,6 +271,31 @@ static void affinities_collations_and_orders_agree(void **state) {
   }
 }
 
+static void sorts_and_groups_agree(void **state) {
+  (void)state;
+  for (int i = 0; i < 200; i++) {
+    const table_info *table = &PICK(tables);
+    bool groups = pick(2);
+    WRITE("SELECT %s FROM %s WHERE id > 20 AND (", groups ? "count(*), min(id)" : "id",
+          table->name);
+    write_condition(table, "", 0, false);
+    WRITE(groups ? ") GROUP BY " : ") ORDER BY ");
+    for (int64_t left = pick(3); left >= 0; left--) {
+      WRITE("%s ", PICK(table->columns));
+      if (!groups && pick(8) == 0) WRITE("COLLATE NOCASE ");
+      if (!groups) WRITE("%s ", maybe("DESC"));
+      if (!groups && pick(8) == 0) WRITE("NULLS LAST");
+      WRITE("%s", left ? "," : "");
+    }
+    if (!groups) WRITE(", id");
+    check(true);
+    WRITE("SELECT %s", pick(2) ? "min" : "max");
+    WRITE("(%s) FROM %s WHERE ", PICK(table->columns), table->name);
+    write_condition(table, "", 0, false);
+    check(true);
+  }
+}
+
 static void joins_agree(void **state) {
   (void)state;
   static const char *const joins[] = {"JOIN", "LEFT JOIN", "CROSS JOIN"};
@@ -311,6 +336,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(scans_agree),
       cmocka_unit_test(affinities_collations_and_orders_agree),
+      cmocka_unit_test(sorts_and_groups_agree),
       cmocka_unit_test(joins_agree),
       cmocka_unit_test(indexed_lookups_agree),
   };
