@@ -1,0 +1,17 @@
+/* stats.h: what the JSON importer counts. */
+#pragma once
+
+#include "core/track/stats.h"
+
+#define TSP_JSON_STATS(X)                                                                        \
+  X(json_tokenizer_failure, ERROR, TRACE, "JSON records that are damaged or lack ph or ts")      \
+  X(json_parser_failure, ERROR, TRACE, "JSON events or values that lack what their phase needs") \
+  X(json_damaged_args, ERROR, TRACE, "JSON events whose args could only be read in part")        \
+  X(json_truncated, DATA_LOSS, TRACE, "JSON traces that are cut off")                            \
+  X(json_unsupported_phase, NOTICE, TRACE, "JSON events of a phase that is not imported")        \
+  X(json_cpu_profile_skipped, NOTICE, TRACE, "V8 CPU profile events, which are not imported")    \
+  X(json_system_trace_skipped, NOTICE, TRACE, "systemTraceEvents texts, which are not imported") \
+  X(json_display_time_unit, INFO, TRACE, "displayTimeUnit keys, which do not change any time")   \
+  X(slice_spill_overlapping_complete_event, ERROR, ANALYSIS,                                     \
+    "Slices moved to a side track for partly overlapping another of their thread")
+TSP_JSON_STATS(TSP_DECLARE_STAT)
