@@ -3,6 +3,8 @@
  * Constraints on `arg_set_id` and `id` choose the sets. Constraints on keys are tested once for
  * each shape, so a set without a wanted key is passed over unread. Joins on a value
  * get an index from values to sets. */
+#include <stdlib.h>
+
 #include "core/base/map.h"
 #include "core/sql/values.h"
 #include "core/sql/vtab.h"
@@ -349,6 +351,8 @@ static void result_display_value(sqlite3_context *context, const tsp_arg *arg,
     case TSP_ARG_REAL:
       if (arg->value == TSP_NULL) return;
       sqlite3_snprintf(sizeof text, text, "%!.15g", tsp_cell_real(arg->value));
+      if (strtod(text, NULL) != tsp_cell_real(arg->value))
+        sqlite3_snprintf(sizeof text, text, "%!.17g", tsp_cell_real(arg->value));
       break;
     default:
       tsp_sqlite_result_cell(context, cell_of(arg, STRING_VALUE), TSP_STRING, strings);
