@@ -14,7 +14,7 @@ PROJECT_FLAGS := -std=c11 -D_GNU_SOURCE -I. -isystem $(BUILD)/generated \
   $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES)))
 COMPILE = $(CC) $(PROJECT_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(SANITIZE_$(SANITIZE)) -MMD -MP
 LINK = $(CC) $(CFLAGS) $(SANITIZE_$(SANITIZE)) $(LDFLAGS) -Wl,--as-needed
-LDLIBS += $(shell pkg-config --libs $(PACKAGES)) -lwslay -lunistring -lm -pthread
+LDLIBS += $(shell pkg-config --libs $(PACKAGES)) -lwslay -lunistring -liberty -lm -pthread
 
 sources = $(sort $(shell find $(1) -name '$(2)' 2>/dev/null))
 objects = $(patsubst %.c,$(BUILD)/%.o,$(call sources,$(1),$(2)))
