@@ -101,13 +101,12 @@ static void pack_counters(tsp_json_decoder *decoder, const tsp_json_fields *fiel
   tsp_json_member member;
   for (const char *at = fields->args;
        tsp_json_next_member(&decoder->reader.scanner, &at, &member);) {
-    tsp_json_number number;
-    if (!tsp_json_number_of(&member.value, &number) || number.form == TSP_JSON_NAN ||
+    if (!tsp_json_as_number(&member.value) || member.value.number.form == TSP_JSON_NAN ||
         prefix_size > TSP_JSON_LONGEST_PATH) {
       count(decoder, &tsp_stat_json_parser_failure, offset);
       continue;
     }
-    double value = tsp_json_real(number, member.value.text);
+    double value = tsp_json_real(member.value.number, member.value.text);
     name->size = prefix_size;
     tsp_buffer_append(name, member.key);
     tsp_buffer_varint(out, tsp_intern(strings, tsp_buffer_str(name)));
@@ -190,7 +189,7 @@ static void add_event(tsp_json_decoder *decoder, tsp_json_fields *fields, uint64
   int64_t rank = 0;
   if (event->phase == 'X') {
     decoder->has_complete_events = true;
-    rank = -event->dur;
+    rank = event->flags & TSP_JSON_HAS_DUR && event->dur >= 0 ? -event->dur : FIRST_RANK + 1;
   }
   const tsp_stat *fault = resolve(decoder, fields);
   if (TSP_UNLIKELY(fault)) {

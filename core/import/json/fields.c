@@ -31,10 +31,9 @@ static bool is_true(const tsp_json_value *value) {
   return value->type == TSP_JSON_BOOL && value->truth;
 }
 
-static TSP_ALWAYS_INLINE bool read_time(const tsp_json_value *value, int64_t *nanoseconds) {
-  tsp_json_number number;
-  return tsp_json_number_of(value, &number) &&
-         tsp_json_scale(number, MICROSECOND_DIGITS, nanoseconds);
+static TSP_ALWAYS_INLINE bool read_time(tsp_json_value *value, int64_t *nanoseconds) {
+  return tsp_json_as_number(value) &&
+         tsp_json_scale(&value->number, MICROSECOND_DIGITS, nanoseconds);
 }
 
 /* A pid or a tid. */
@@ -43,7 +42,7 @@ static TSP_ALWAYS_INLINE bool read_owner(tsp_json_reader *reader, const tsp_json
   set_flag(event, is_name, value->type == TSP_JSON_STRING);
   if (TSP_LIKELY(tsp_json_integer(value, out))) return true;
   *out = value->type == TSP_JSON_STRING ? tsp_intern(&reader->scribe->strings, value->text) : 0;
-  return *out || (value->type == TSP_JSON_NUMBER && tsp_json_scale(value->number, 0, out));
+  return *out || (value->type == TSP_JSON_NUMBER && tsp_json_scale(&value->number, 0, out));
 }
 
 static tsp_json_id id_of(tsp_json_reader *reader, const tsp_json_value *value) {
@@ -62,7 +61,7 @@ static void read_scoped_ids(tsp_json_reader *reader, const char *at, tsp_json_fi
   }
 }
 
-static void set_rare_field(tsp_json_reader *reader, tsp_str key, const tsp_json_value *value,
+static void set_rare_field(tsp_json_reader *reader, tsp_str key, tsp_json_value *value,
                            tsp_json_fields *out) {
   tsp_json_event *event = &out->event;
   if (IS(key, "tts")) {
@@ -87,8 +86,8 @@ static void set_rare_field(tsp_json_reader *reader, tsp_str key, const tsp_json_
   }
 }
 
-static TSP_ALWAYS_INLINE void set_field(tsp_json_reader *reader, tsp_str key,
-                                        const tsp_json_value *value, tsp_json_fields *out) {
+static TSP_ALWAYS_INLINE void set_field(tsp_json_reader *reader, tsp_str key, tsp_json_value *value,
+                                        tsp_json_fields *out) {
   tsp_json_event *event = &out->event;
   if (IS(key, "ph")) {
     tsp_str text = text_of(value);

@@ -8,6 +8,8 @@
 /* A pid or tid that is a name gets a number from here up, where no system has one. */
 #define FIRST_NAMED_ID (1LL << 32)
 
+enum { RECENT_THREAD_BITS = 10 };
+
 struct tsp_json_handler {
   tsp_trackers *trackers;
   tsp_sched *sched;
@@ -15,7 +17,8 @@ struct tsp_json_handler {
   tsp_map named_ids;    /* From a string id. */
   tsp_map sort_indexes; /* Has the kind and the row of each that is set. */
   tsp_strid no_name, running;
-  char end_phase; /* The one of the two that counts. */
+  char end_phase;                                  /* The one of the two that counts. */
+  tsp_row recent_threads[1 << RECENT_THREAD_BITS]; /* By a hash of the ids; 0 for none. */
 };
 
 /* An event at its turn. */
@@ -62,13 +65,23 @@ static tsp_row upid_of(const tsp_json_handler *handler, tsp_row utid) {
   return tsp_thread_at(&handler->trackers->processes, utid)->upid;
 }
 
+static tsp_row thread_in(tsp_json_handler *handler, int64_t pid, int64_t tid) {
+  tsp_processes *processes = &handler->trackers->processes;
+  size_t slot = tsp_hash_pair((uint64_t)tid, (uint64_t)pid) % TSP_COUNT_OF(handler->recent_threads);
+  tsp_row *recent = &handler->recent_threads[slot];
+  const tsp_thread *thread = tsp_thread_at(processes, *recent);
+  if (!*recent || thread->tid != tid || tsp_process_at(processes, thread->upid)->pid != pid)
+    *recent = tsp_thread_in(processes, pid, tid);
+  return *recent;
+}
+
 static tsp_row thread_of(tsp_json_handler *handler, const tsp_json_event *event) {
   tsp_processes *processes = &handler->trackers->processes;
   bool named_pid = event->flags & TSP_JSON_PID_IS_NAME;
   bool named_tid = event->flags & TSP_JSON_TID_IS_NAME;
   int64_t pid = named_pid ? id_of_name(handler, event->pid) : event->pid;
   int64_t tid = named_tid ? id_of_name(handler, event->tid) : event->tid;
-  tsp_row utid = tsp_thread_in(processes, pid, tid ? tid : pid);
+  tsp_row utid = thread_in(handler, pid, tid ? tid : pid);
   if (named_pid)
     tsp_process_name(processes, upid_of(handler, utid), (tsp_strid)event->pid,
                      TSP_PROCESS_NAME_SYSTEM);

@@ -13,6 +13,9 @@
 
 TSP_DEFINE_STATS(tsp_json_stats, TSP_JSON_STATS)
 
+/* Perfetto's number for times that are on no known clock. */
+enum { CLOCK_OF_THE_FILE = 11 };
+
 typedef struct importer {
   const tsp_import *import;
   tsp_json_handler *handler;
@@ -51,6 +54,8 @@ static void *open_importer(const tsp_import *import) {
   self->handler = tsp_json_handler_new(import->trackers);
   self->kind = tsp_sorter_add_handler(import->sorter, tsp_json_handle, self->handler);
   self->unread.memory = import->memory;
+  tsp_metadata_integer(&import->trackers->metadata, TSP_METADATA_SINGLE,
+                       TSP_STR("trace_time_clock_id"), CLOCK_OF_THE_FILE);
   return self;
 }
 

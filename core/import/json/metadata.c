@@ -9,7 +9,7 @@ static void add_value(tsp_metadata *metadata, tsp_str name, const tsp_json_value
     tsp_metadata_integer(metadata, TSP_METADATA_SINGLE, name, value->truth);
   } else if (value->type == TSP_JSON_NUMBER) {
     double real = tsp_json_real(value->number, value->text);
-    if (real == trunc(real) && tsp_json_scale(value->number, 0, &integer))
+    if (real == trunc(real) && tsp_json_scale(&value->number, 0, &integer))
       tsp_metadata_integer(metadata, TSP_METADATA_SINGLE, name, integer);
     else
       tsp_metadata_text(metadata, TSP_METADATA_SINGLE, name,

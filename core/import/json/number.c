@@ -79,19 +79,19 @@ bool tsp_json_parse_number(tsp_str text, tsp_json_number *out) {
   return (text.data[0] == 'e' || text.data[0] == 'E') && parse_exponent(tsp_str_skip(text, 1), out);
 }
 
-bool tsp_json_scale(tsp_json_number number, int scale, int64_t *out) {
-  if (number.form > TSP_JSON_DECIMAL) return false;
-  int power = number.exponent + scale;
+bool tsp_json_scale(const tsp_json_number *number, int scale, int64_t *out) {
+  if (number->form > TSP_JSON_DECIMAL) return false;
+  int power = number->exponent + scale;
   uint64_t size = 0;
   if (power >= 0) {
     if (power > TSP_JSON_SAFE_DIGITS) power = TSP_JSON_SAFE_DIGITS;
-    if (__builtin_mul_overflow(number.digits, powers_of_ten[power], &size)) return false;
+    if (__builtin_mul_overflow(number->digits, powers_of_ten[power], &size)) return false;
   } else if (power >= -TSP_JSON_SAFE_DIGITS) {
     uint64_t unit = powers_of_ten[-power];
-    size = number.digits / unit + (number.digits % unit >= unit / 2);
+    size = number->digits / unit + (number->digits % unit >= unit / 2);
   }
   if (size > INT64_MAX) return false;
-  *out = number.negative ? -(int64_t)size : (int64_t)size;
+  *out = number->negative ? -(int64_t)size : (int64_t)size;
   return true;
 }
 

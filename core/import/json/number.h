@@ -26,6 +26,14 @@ enum { TSP_JSON_SAFE_DIGITS = 19 };
 static TSP_ALWAYS_INLINE const char *tsp_json_add_digits(const char *at, const char *end,
                                                          uint64_t *digits) {
   uint64_t sum = *digits;
+  for (; end - at >= 4; at += 4) {
+    const uint8_t *bytes = (const uint8_t *)at;
+    uint32_t four = bytes[0] | bytes[1] << 8 | bytes[2] << 16 | (uint32_t)bytes[3] << 24;
+    uint32_t values = four - 0x30303030U;
+    if ((values | (four + 0x46464646U)) & 0x80808080U) break; /* One is under 0 or over 9. */
+    uint32_t pairs = values * 10 + (values >> 8);
+    sum = sum * 10000 + ((pairs & 0xff) * 100 + (pairs >> 16 & 0xff));
+  }
   for (unsigned digit = 0; at < end && (digit = (uint8_t)*at - (unsigned)'0') < 10; at++)
     sum = sum * 10 + digit;
   *digits = sum;
@@ -36,18 +44,21 @@ static TSP_ALWAYS_INLINE const char *tsp_json_add_digits(const char *at, const c
  * and a point. Returns the byte after it, which is before `end`, or else NULL. */
 static TSP_ALWAYS_INLINE const char *tsp_json_plain_number(const char *at, const char *end,
                                                            tsp_json_number *out) {
-  tsp_json_number number = {.negative = at < end && *at == '-'};
-  const char *first = TSP_UNLIKELY(number.negative) ? at + 1 : at;
-  at = tsp_json_add_digits(first, end, &number.digits);
+  out->negative = at < end && *at == '-';
+  out->exponent = 0;
+  out->form = TSP_JSON_WHOLE;
+  uint64_t digits = 0;
+  const char *first = TSP_UNLIKELY(out->negative) ? at + 1 : at;
+  at = tsp_json_add_digits(first, end, &digits);
   ptrdiff_t count = at - first;
   if (at < end && *at == '.') {
     const char *fraction = at + 1;
-    at = tsp_json_add_digits(fraction, end, &number.digits);
+    at = tsp_json_add_digits(fraction, end, &digits);
     count += at - fraction;
-    number.exponent = (int32_t)(fraction - at);
-    number.form = TSP_JSON_DECIMAL;
+    out->exponent = (int32_t)(fraction - at);
+    out->form = TSP_JSON_DECIMAL;
   }
-  *out = number;
+  out->digits = digits;
   return TSP_LIKELY(count > 0 && count <= TSP_JSON_SAFE_DIGITS && at < end) ? at : NULL;
 }
 
@@ -56,7 +67,7 @@ bool tsp_json_parse_number(tsp_str text, tsp_json_number *out);
 
 /* Rounds `number` times ten to the power of `scale` to the nearest integer, halves away from zero.
  * False if that does not fit. */
-bool tsp_json_scale(tsp_json_number number, int scale, int64_t *out);
+bool tsp_json_scale(const tsp_json_number *number, int scale, int64_t *out);
 
 /* The nearest double. `text` is what the number was read from. */
 double tsp_json_real(tsp_json_number number, tsp_str text);

@@ -3,8 +3,9 @@
  * many slices overlap. */
 #include "core/import/json/overflow.h"
 
-#define EMPTY INT64_MAX /* As the end of a track with no open slice, inside which anything fits. \
-                         */
+#define EMPTY                                                                        \
+  INT64_MAX /* As the end of a track with no open slice, inside which anything fits. \
+             */
 
 typedef TSP_ARRAY(int64_t) open_ends;
 

@@ -46,12 +46,10 @@ static inline bool tsp_json_integer(const tsp_json_value *value, int64_t *out) {
   return !value->number.negative || digits <= 1ULL << 63;
 }
 
-/* The number that a value is, or that it spells if it is a string. */
-static inline bool tsp_json_number_of(const tsp_json_value *value, tsp_json_number *out) {
-  if (TSP_UNLIKELY(value->type != TSP_JSON_NUMBER))
-    return value->type == TSP_JSON_STRING && tsp_json_parse_number(value->text, out);
-  *out = value->number;
-  return true;
+/* Whether a value is a number, or a string that spells one, which is then put in `number`. */
+static inline bool tsp_json_as_number(tsp_json_value *value) {
+  return TSP_LIKELY(value->type == TSP_JSON_NUMBER) ||
+         (value->type == TSP_JSON_STRING && tsp_json_parse_number(value->text, &value->number));
 }
 
 /* The slow halves of the inline functions below. */
