@@ -2,7 +2,7 @@
  * member's name with one comparison and no hashing of its text. */
 #include "core/import/json/args.h"
 
-enum { CACHE_BITS = 10 };
+enum { CACHE_BITS = 10, LONG_ARRAY = 64 };
 
 typedef struct cached_member {
   tsp_str member; /* In the pool. */
@@ -103,8 +103,13 @@ static const char *flatten_object(tsp_json_flattener *flattener, tsp_json_scanne
 
 static const char *flatten_array(tsp_json_flattener *flattener, tsp_json_scanner *scanner,
                                  const char *at, path parent) {
+  const char *start = at;
   size_t index = 0;
+  size_t met = 0;
   for (at = tsp_json_first(scanner, at); at && *at != ']'; at = tsp_json_next(scanner, at, ']')) {
+    /* An array that is never closed takes in the events after it: find out before naming them all.
+     */
+    if (TSP_UNLIKELY(++met == LONG_ARRAY) && !tsp_json_skip(scanner, start)) return NULL;
     path element = {tsp_arg_element(flattener->writer, parent.name, index), parent.size,
                     parent.depth};
     bool is_null = false;

@@ -119,7 +119,7 @@ static void pack_thread_state(tsp_json_decoder *decoder, const char *args, tsp_b
   tsp_json_member member;
   while (tsp_json_next_member(&decoder->reader.scanner, &args, &member)) {
     int64_t integer = 0;
-    if (tsp_json_integer(&member.value, &integer)) {
+    if (tsp_json_rounded(&member.value, &integer)) {
       if (tsp_str_is(member.key, "cpu")) state.cpu = integer;
       if (tsp_str_is(member.key, "io_wait")) state.io_wait = integer;
     } else if (member.value.type == TSP_JSON_STRING && tsp_str_is(member.key, "blocked_function")) {

@@ -40,14 +40,14 @@ static TSP_ALWAYS_INLINE bool read_time(tsp_json_value *value, int64_t *nanoseco
 static TSP_ALWAYS_INLINE bool read_owner(tsp_json_reader *reader, const tsp_json_value *value,
                                          tsp_json_event *event, unsigned is_name, int64_t *out) {
   set_flag(event, is_name, value->type == TSP_JSON_STRING);
-  if (TSP_LIKELY(tsp_json_integer(value, out))) return true;
+  if (TSP_LIKELY(tsp_json_rounded(value, out))) return true;
   *out = value->type == TSP_JSON_STRING ? tsp_intern(&reader->scribe->strings, value->text) : 0;
-  return *out || (value->type == TSP_JSON_NUMBER && tsp_json_scale(&value->number, 0, out));
+  return *out != 0;
 }
 
 static tsp_json_id id_of(tsp_json_reader *reader, const tsp_json_value *value) {
   int64_t bits = 0;
-  if (tsp_json_integer(value, &bits)) return (tsp_json_id){TSP_JSON_INTEGER_ID, (uint64_t)bits};
+  if (tsp_json_rounded(value, &bits)) return (tsp_json_id){TSP_JSON_INTEGER_ID, (uint64_t)bits};
   if (value->type != TSP_JSON_STRING) return (tsp_json_id){TSP_JSON_NO_ID, 0};
   return (tsp_json_id){TSP_JSON_TEXT_ID, tsp_intern(&reader->scribe->strings, value->text)};
 }

@@ -46,6 +46,12 @@ static inline bool tsp_json_integer(const tsp_json_value *value, int64_t *out) {
   return !value->number.negative || digits <= 1ULL << 63;
 }
 
+/* The same for any number, rounded: some writers have only reals, and give an id as 7.0. */
+static inline bool tsp_json_rounded(const tsp_json_value *value, int64_t *out) {
+  return TSP_LIKELY(tsp_json_integer(value, out)) ||
+         (value->type == TSP_JSON_NUMBER && tsp_json_scale(&value->number, 0, out));
+}
+
 /* Whether a value is a number, or a string that spells one, which is then put in `number`. */
 static inline bool tsp_json_as_number(tsp_json_value *value) {
   return TSP_LIKELY(value->type == TSP_JSON_NUMBER) ||

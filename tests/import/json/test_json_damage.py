@@ -65,6 +65,11 @@ def test_a_damaged_event_costs_only_itself(kind, separator):
     assert f"first at byte {len(before)} " in result.stderr
 
 
+def test_an_unclosed_array_gives_back_the_events_that_it_swallowed():
+    trace = f"[{DAMAGED['missing bracket']},{','.join([A] * 200)},{B}]"
+    assert summary(trace) == ("a" * 200 + "b", "json_tokenizer_failure=1")
+
+
 def test_damage_in_a_row_and_at_the_end():
     bad = DAMAGED["raw quote"]
     trace = f'{{"traceEvents":[{A},{bad},{bad},{B},{bad}],"other":[{C}]}}'

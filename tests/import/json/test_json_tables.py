@@ -82,6 +82,14 @@ def test_flows_are_told_apart_by_any_id(first, second):
     assert query(trace, "SELECT slice_out, slice_in FROM flow").rows == [(1, 2), (0, 3)]
 
 
+def test_ids_may_be_written_as_reals():
+    trace = trace_of(
+        {"ph": "b", "ts": 1, "pid": 3.0, "id2": {"local": 7.0}},
+        {"ph": "e", "ts": 2, "pid": 3, "id2": {"local": 7}},
+    )
+    assert query(trace, "SELECT dur FROM slice").value == 1000
+
+
 def test_many_overlapping_slices_each_get_a_track_and_free_it():
     wave = [{"ph": "X", "ts": start + i, "dur": 100} for start in (0, 1000) for i in range(70)]
     sql = "SELECT count(*), count(DISTINCT track_id), max(depth) FROM slice"
