@@ -21,16 +21,17 @@ static uint64_t size_of(uv_file file) {
 }
 
 static tsp_status copy(uv_file file, const char *path, tsp_stream *to, tsp_error *err) {
-  uv_buf_t room = uv_buf_init(malloc(READ_BYTES), READ_BYTES);
-  tsp_status status = room.base ? TSP_OK : tsp_fail_no_memory(err);
+  char *bytes = malloc(READ_BYTES);
+  uv_buf_t room = uv_buf_init(bytes, READ_BYTES);
+  tsp_status status = bytes ? TSP_OK : tsp_fail_no_memory(err);
   for (int count = 1; status == TSP_OK && count > 0;) {
     uv_fs_t request;
     count = uv_fs_read(NULL, &request, file, &room, 1, -1, NULL);
     uv_fs_req_cleanup(&request);
     status = count < 0 ? fail_to_read(path, count, err)
-                       : to->write(to, (tsp_str){room.base, (size_t)count}, err);
+                       : to->write(to, (tsp_str){bytes, (size_t)count}, err);
   }
-  free(room.base);
+  free(bytes);
   return status;
 }
 
