@@ -83,14 +83,11 @@ static tsp_status append_step(void *context, tsp_error *err) {
 
 static tsp_status finish_step(void *context, tsp_error *err) {
   tsp_loader *loader = context;
-  tsp_trackers *trackers = loader->import.trackers;
   TSP_TRY(tsp_source_end(loader->source, err));
   TSP_TRY(tsp_sorter_drain(loader->import.sorter, report_progress, loader, err));
   tsp_source_finish(loader->source);
   loader->trace->input_bytes = loader->progress.bytes_read;
-  tsp_metadata_integer(&trackers->metadata, TSP_METADATA_SINGLE, TSP_STR("trace_size_bytes"),
-                       (int64_t)loader->progress.bytes_read);
-  tsp_trackers_finish(trackers);
+  tsp_trackers_finish(loader->import.trackers);
   return report_progress(loader, 1, err);
 }
 

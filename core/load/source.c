@@ -1,16 +1,19 @@
 #include "core/load/source.h"
 
+#include <inttypes.h>
+
 #include "core/import/registry.h"
 #include "core/input/inflater.h"
 #include "core/load/pipeline.h"
 
-enum { MOST_COMPRESSION_LAYERS = 4, SHOWN_BYTES = 16 };
+enum { MOST_COMPRESSION_LAYERS = 4, SHOWN_BYTES = 16, UUID_HASHED_BYTES = 4096 };
 
 struct tsp_source {
   tsp_stream stream;
   const tsp_import *import;
   const atomic_bool *cancelled;
   unsigned layer;
+  uint64_t size;
   tsp_buffer head; /* Until it is known which of the two below takes the bytes. */
 
   tsp_inflater *inflater;
@@ -75,6 +78,7 @@ static bool is_identified(const tsp_source *source) {
 static tsp_status write_bytes(tsp_stream *stream, tsp_str bytes, tsp_error *err) {
   tsp_source *source = TSP_CONTAINER_OF(stream, tsp_source, stream);
   if (atomic_load(source->cancelled)) return tsp_fail(err, TSP_CANCELLED, "the load was cancelled");
+  source->size += bytes.size;
   if (!is_identified(source)) {
     size_t part = TSP_MIN(bytes.size, TSP_DETECT_BYTES - source->head.size);
     tsp_buffer_reserve(&source->head, part + TSP_CHUNK_PADDING);
@@ -112,7 +116,26 @@ tsp_status tsp_source_end(tsp_source *source, tsp_error *err) {
   return fault ? tsp_fail(err, TSP_BAD_INPUT, "cannot decompress the input: %s", fault) : TSP_OK;
 }
 
+/* For a trace that states no uuid: the FNV-1a hash of its start, which is what Perfetto shows. */
+static void make_up_uuid(tsp_trackers *trackers, tsp_str head) {
+  uint64_t hash = 0xcbf29ce484222325U;
+  for (size_t i = 0; i < TSP_MIN(head.size, UUID_HASHED_BYTES); i++)
+    hash = (hash ^ (uint8_t)head.data[i]) * 0x100000001b3U;
+  tsp_buffer uuid = {.memory = trackers->draft.memory};
+  tsp_buffer_printf(&uuid, "00000000-0000-0000-%04" PRIx64 "-%012" PRIx64, hash >> 48,
+                    hash << 16 >> 16);
+  tsp_metadata_text(&trackers->metadata, TSP_METADATA_SINGLE, TSP_STR("trace_uuid"),
+                    tsp_buffer_str(&uuid));
+}
+
 void tsp_source_finish(tsp_source *source) {
-  while (source->inner) source = source->inner;
-  if (source->format && source->format->finish) source->format->finish(source->importer);
+  tsp_trackers *trackers = source->import->trackers;
+  const tsp_source *content = source;
+  while (content->inner) content = content->inner;
+  if (!content->format) return;
+  if (content->format->finish) content->format->finish(content->importer);
+  if (!tsp_metadata_has(&trackers->metadata, TSP_STR("trace_uuid")))
+    make_up_uuid(trackers, tsp_buffer_str(&source->head));
+  tsp_metadata_integer(&trackers->metadata, TSP_METADATA_SINGLE, TSP_STR("trace_size_bytes"),
+                       (int64_t)content->size);
 }

@@ -102,3 +102,10 @@ def test_a_trace_too_large_for_memory_fails_with_a_message():
     )
     assert done.returncode == 1
     assert b"out of memory" in done.stderr
+
+
+def test_metadata_has_the_unpacked_size_and_a_uuid_made_from_the_content():
+    sql = """SELECT coalesce(int_value, str_value) FROM metadata
+             WHERE name IN ('trace_size_bytes', 'trace_uuid') ORDER BY name"""
+    assert query(b"[{}]", sql).rows == [(4,), (,)]
+    assert query(gzip.compress(TRACE), sql).rows[0] == (len(TRACE),)
