@@ -1,8 +1,10 @@
 #include "core/import/registry.h"
 
 #include "core/import/json/json.h"
+#include "core/import/proto/proto.h"
 
 const tsp_format *const tsp_formats[] = {
     &tsp_json_format,
+    &tsp_proto_format,
     NULL,
 };
