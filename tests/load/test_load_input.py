@@ -107,5 +107,8 @@ def test_a_trace_too_large_for_memory_fails_with_a_message():
 def test_metadata_has_the_unpacked_size_and_a_uuid_made_from_the_content():
     sql = """SELECT coalesce(int_value, str_value) FROM metadata
              WHERE name IN ('trace_size_bytes', 'trace_uuid') ORDER BY name"""
-    assert query(b"[{}]", sql).rows == [(4,), (,)]
+    assert query('[{"ph":"i","ts":1}]', sql).rows == [
+        (19,),
+        ("00000000-0000-0000-bdc3-890c571c3b20",),
+    ]
     assert query(gzip.compress(TRACE), sql).rows[0] == (len(TRACE),)
