@@ -6,6 +6,7 @@
 
 #include "core/import/registry.h"
 #include "core/input/file.h"
+#include "core/kernel/kernel.h"
 #include "core/load/source.h"
 
 struct tsp_loader {
@@ -69,6 +70,7 @@ static tsp_status start_step(void *context, tsp_error *err) {
   tsp_trackers_init(import->trackers, loader->trace, import->memory);
   for (const tsp_format *const *format = tsp_formats; *format; format++)
     tsp_stats_declare(&import->trackers->draft.scribe.stats, (*format)->stats);
+  tsp_kernel_declare_stats(&import->trackers->draft.scribe.stats);
   loader->source = tsp_source_new(import, &loader->cancelled);
   return TSP_OK;
 }
