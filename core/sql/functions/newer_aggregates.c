@@ -219,11 +219,15 @@ static void sample_final(sqlite3_context *context) {
 
 /* The percentiles are optional in SQLite, so no version promises them. */
 const tsp_function tsp_newer_aggregates[] = {
-    {"string_agg", 2, 3044000, NULL, string_agg_step, string_agg_inverse, string_agg_value,
-     string_agg_final},
-    {"median", 1, 0, NULL, median_step, sample_inverse, sample_value, sample_final},
-    {"percentile", 2, 0, NULL, percentile_step, sample_inverse, sample_value, sample_final},
-    {"percentile_cont", 2, 0, NULL, continuous_step, sample_inverse, sample_value, sample_final},
-    {"percentile_disc", 2, 0, NULL, discrete_step, sample_inverse, sample_value, sample_final},
+    {"string_agg", 2, 3044000, .step = string_agg_step, .inverse = string_agg_inverse,
+     .value = string_agg_value, .final = string_agg_final},
+    {"median", 1, .step = median_step, .inverse = sample_inverse, .value = sample_value,
+     .final = sample_final},
+    {"percentile", 2, .step = percentile_step, .inverse = sample_inverse, .value = sample_value,
+     .final = sample_final},
+    {"percentile_cont", 2, .step = continuous_step, .inverse = sample_inverse,
+     .value = sample_value, .final = sample_final},
+    {"percentile_disc", 2, .step = discrete_step, .inverse = sample_inverse, .value = sample_value,
+     .final = sample_final},
     {0},
 };

@@ -1,0 +1,34 @@
+/* intersect.h: finds the stretches of time that several sets of intervals have in common. Unlike
+ * the sides of a span join, a set may overlap itself. intersect_module.c brings it into SQL. */
+#pragma once
+
+#include "core/base/buffer.h"
+#include "core/sql/operators/spans.h"
+
+enum { TSP_INTERSECT_MAX_SETS = 64, TSP_INTERSECT_MAX_KEYS = 16 };
+
+/* The columns of a set and of the result, after TSP_SPAN_TS and TSP_SPAN_DUR. The result has an id
+ * for each set, and the partition's keys. */
+enum {
+  TSP_INTERSECT_ID = 2,
+  TSP_INTERSECT_KEY = TSP_INTERSECT_ID + TSP_INTERSECT_MAX_SETS,
+  TSP_INTERSECT_WIDTH = TSP_INTERSECT_KEY + TSP_INTERSECT_MAX_KEYS,
+};
+
+typedef struct tsp_intervals {
+  tsp_rowset rows; /* Its scope owns the set. */
+  TSP_ARRAY(uint32_t) group_of_row;
+  tsp_pool group_names; /* A group's keys, spelt as bytes, have the group's number plus one. */
+  tsp_rowset keys;      /* A row for each group. */
+  size_t key_count;
+  tsp_buffer name;
+} tsp_intervals;
+
+/* All three may unwind (see memory.h). */
+tsp_intervals *tsp_intervals_new(tsp_memory *memory, size_t key_count);
+void tsp_intervals_add(tsp_intervals *set, tsp_value id, int64_t ts, int64_t dur,
+                       const tsp_value *keys);
+
+/* The sets have the same number of keys. Fails only when it is cancelled. */
+tsp_status tsp_intersect(tsp_intervals *const *sets, size_t count, tsp_pulse *pulse,
+                         tsp_rowset *out);

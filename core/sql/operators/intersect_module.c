@@ -1,0 +1,169 @@
+/* intersect_module.c: the three steps by which the library's macros intersect intervals.
+ *
+ *   SELECT ts, dur, id_0, id_1, key_0 AS cpu
+ *   FROM __intersection_rows((SELECT __intersect(
+ *     (SELECT __intervals(id, ts, dur, cpu) FROM a),
+ *     (SELECT __intervals(id, ts, dur, cpu) FROM b))))
+ *
+ * An aggregate can read any subquery, even one that names an enclosing WITH or a parameter. The
+ * steps pass pointers, which SQL can neither see nor forge. SQLite evaluates the SELECT around
+ * __intersect() once, however often a join scans the rows. */
+#include <inttypes.h>
+
+#include "core/sql/functions.h"
+#include "core/sql/operators/intersect.h"
+#include "core/sql/operators/operators.h"
+#include "core/sql/values.h"
+
+#define SET_POINTER "tsp_intervals"
+#define RESULT_POINTER "tsp_intersection"
+
+enum { ARGUMENT_ID, ARGUMENT_TS, ARGUMENT_DUR, ARGUMENT_FIRST_KEY };
+
+typedef struct intersection {
+  tsp_rowset rows;   /* Its scope owns this struct. */
+  size_t references; /* The SQL value's, and each cursor's. */
+} intersection;
+
+static void release(void *pointer) {
+  intersection *self = pointer;
+  if (self && --self->references == 0) tsp_memory_free(self->rows.memory);
+}
+
+typedef struct collector {
+  tsp_memory *memory;
+  tsp_intervals *set;
+} collector;
+
+static tsp_status collect(const tsp_call *call, tsp_error *err) {
+  if (call->argc < ARGUMENT_FIRST_KEY || call->argc > ARGUMENT_FIRST_KEY + TSP_INTERSECT_MAX_KEYS)
+    return tsp_fail(err, TSP_BAD_INPUT,
+                    "interval intersect: expected id, ts, dur and at most %d partition columns",
+                    TSP_INTERSECT_MAX_KEYS);
+  collector *self = sqlite3_aggregate_context(call->context, sizeof *self);
+  if (self && !self->memory) self->memory = tsp_memory_new();
+  if (!self || !self->memory) return tsp_fail_no_memory(err);
+  size_t key_count = (size_t)call->argc - ARGUMENT_FIRST_KEY;
+  if (!self->set) self->set = tsp_intervals_new(self->memory, key_count);
+
+  int64_t ts = sqlite3_value_int64(call->argv[ARGUMENT_TS]);
+  int64_t dur = sqlite3_value_int64(call->argv[ARGUMENT_DUR]);
+  if (dur < 0)
+    return tsp_fail(err, TSP_BAD_INPUT,
+                    "interval intersect: the interval at ts %" PRId64
+                    " has the negative dur %" PRId64 ". Leave it out, or give it an end",
+                    ts, dur);
+  tsp_value keys[TSP_INTERSECT_MAX_KEYS];
+  for (size_t i = 0; i < key_count; i++)
+    keys[i] = tsp_sqlite_value(call->argv[ARGUMENT_FIRST_KEY + i]);
+  tsp_intervals_add(self->set, tsp_sqlite_value(call->argv[ARGUMENT_ID]), ts, dur, keys);
+  return TSP_OK;
+}
+
+static void free_set(void *set) {
+  tsp_memory_free(((tsp_intervals *)set)->rows.memory);
+}
+
+static void finish_collecting(sqlite3_context *context) {
+  const collector *self = sqlite3_aggregate_context(context, 0);
+  if (self && self->set)
+    sqlite3_result_pointer(context, self->set, SET_POINTER, free_set);
+  else if (self)
+    tsp_memory_free(self->memory);
+}
+
+/* NULL if any set is empty. */
+static tsp_status intersect(const tsp_call *call, tsp_error *err) {
+  if (call->argc < 1 || call->argc > TSP_INTERSECT_MAX_SETS)
+    return tsp_fail(err, TSP_BAD_INPUT, "interval intersect: expected 1 to %d tables",
+                    TSP_INTERSECT_MAX_SETS);
+  tsp_intervals *sets[TSP_INTERSECT_MAX_SETS];
+  for (int i = 0; i < call->argc; i++) {
+    sets[i] = sqlite3_value_pointer(call->argv[i], SET_POINTER);
+    if (!sets[i]) return TSP_OK;
+    if (sets[i]->key_count != sets[0]->key_count)
+      return tsp_fail(err, TSP_BAD_INPUT, "interval intersect: the tables' partitions differ");
+  }
+  tsp_memory *memory = tsp_memory_new();
+  intersection *result = memory ? tsp_try_alloc(memory, sizeof *result) : NULL;
+  if (!result) {
+    tsp_memory_free(memory);
+    return tsp_fail_no_memory(err);
+  }
+  *result = (intersection){{.memory = memory}, 1};
+  sqlite3_result_pointer(call->context, result, RESULT_POINTER, release); /* Even if we fail. */
+  return tsp_intersect(sets, (size_t)call->argc, &call->catalog->pulse, &result->rows);
+}
+
+const tsp_function tsp_intersect_functions[] = {
+    {"__intervals", -1, .run = collect, .final = finish_collecting},
+    {"__intersect", -1, .run = intersect},
+    {0},
+};
+
+static int connect_table(sqlite3 *db, void *unused, int argc, const char *const *argv,
+                         sqlite3_vtab **out, char **error) {
+  (void)unused, (void)argc, (void)argv, (void)error;
+  sqlite3_str *text = sqlite3_str_new(db);
+  sqlite3_str_appendall(text, "CREATE TABLE x(ts INTEGER, dur INTEGER");
+  for (int i = 0; i < TSP_INTERSECT_MAX_SETS; i++) sqlite3_str_appendf(text, ", id_%d", i);
+  for (int i = 0; i < TSP_INTERSECT_MAX_KEYS; i++) sqlite3_str_appendf(text, ", key_%d", i);
+  sqlite3_str_appendall(text, ", intersection HIDDEN)");
+  int result = tsp_operator_declare(db, text);
+  if (result != SQLITE_OK) return result;
+  *out = sqlite3_malloc(sizeof **out);
+  if (*out) **out = (sqlite3_vtab){0};
+  return *out ? SQLITE_OK : SQLITE_NOMEM;
+}
+
+static int disconnect_table(sqlite3_vtab *table) {
+  sqlite3_free(table);
+  return SQLITE_OK;
+}
+
+static int best_index(sqlite3_vtab *table, sqlite3_index_info *info) {
+  (void)table;
+  if (!tsp_operator_take_argument(info, TSP_INTERSECT_WIDTH, 1)) return SQLITE_CONSTRAINT;
+  tsp_rowset_plan_lookup(info, TSP_INTERSECT_WIDTH, 2);
+  return SQLITE_OK;
+}
+
+static int open_cursor(sqlite3_vtab *table, sqlite3_vtab_cursor **out) {
+  (void)table;
+  tsp_rowset_cursor *cursor = sqlite3_malloc(sizeof *cursor);
+  if (!cursor) return SQLITE_NOMEM;
+  *cursor = (tsp_rowset_cursor){0};
+  *out = &cursor->base;
+  return SQLITE_OK;
+}
+
+static int close_cursor(sqlite3_vtab_cursor *cursor) {
+  release(((tsp_rowset_cursor *)cursor)->rows);
+  sqlite3_free(cursor);
+  return SQLITE_OK;
+}
+
+static int filter(sqlite3_vtab_cursor *base, int lookup, const char *plan, int argc,
+                  sqlite3_value **argv) {
+  (void)plan, (void)argc;
+  tsp_rowset_cursor *cursor = (tsp_rowset_cursor *)base;
+  intersection *result = sqlite3_value_pointer(argv[0], RESULT_POINTER);
+  if (result) result->references++;
+  release(cursor->rows);
+  return tsp_rowset_cursor_start(cursor, result ? &result->rows : NULL, lookup, argv + 1);
+}
+
+static const sqlite3_module module = {
+    .xConnect = connect_table,
+    .xBestIndex = best_index,
+    .xDisconnect = disconnect_table,
+    .xOpen = open_cursor,
+    .xClose = close_cursor,
+    .xFilter = filter,
+    .xRowid = tsp_rowset_cursor_rowid,
+    TSP_ROWSET_CURSOR_METHODS,
+};
+
+int tsp_intersect_register(tsp_catalog *catalog) {
+  return sqlite3_create_module(catalog->db, "__intersection_rows", &module, NULL);
+}
