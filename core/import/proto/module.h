@@ -43,8 +43,8 @@ typedef struct tsp_proto_module {
   void *(*open)(tsp_proto *proto); /* Optional. Returns what the readers are given. */
 } tsp_proto_module;
 
-/* Ends with NULL. */
-extern const tsp_proto_module *const tsp_proto_modules[];
+/* Each folder of modules has a list. The lists, and this list of them, end with NULL. */
+extern const tsp_proto_module *const *const tsp_proto_module_lists[];
 
 static inline void tsp_packet_problem(const tsp_packet *packet, const tsp_stat *stat) {
   tsp_stats_at_byte(&packet->chunk->scribe.stats, stat, packet->offset);

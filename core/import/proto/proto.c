@@ -53,6 +53,15 @@ tsp_interned_entry *tsp_packet_missing_entry(const tsp_packet *packet) {
   return NULL;
 }
 
+static void open_module(importer *self, const tsp_proto_module *module) {
+  tsp_stats_declare(&self->proto.import->trackers->draft.scribe.stats, module->stats);
+  void *state = module->open ? module->open(&self->proto) : NULL;
+  for (const tsp_packet_claim *claim = module->claims; claim->field; claim++) {
+    self->readers[claim->field] = (struct reader){*claim, state};
+    self->claimed[claim->field] = true;
+  }
+}
+
 static void *open_importer(const tsp_import *import) {
   importer *self = TSP_NEW(import->memory, importer);
   self->proto =
@@ -60,16 +69,10 @@ static void *open_importer(const tsp_import *import) {
   self->waiting_bytes.memory = import->memory;
   self->claimed[TSP_PACKET_DEFLATED] = self->claimed[TSP_PACKET_ZSTD] = true;
   tsp_processes_claim_idle(&import->trackers->processes);
-  tsp_stats *stats = &import->trackers->draft.scribe.stats;
-  tsp_stats_declare(stats, tsp_envelope_stats);
-  for (const tsp_proto_module *const *module = tsp_proto_modules; *module; module++) {
-    if ((*module)->stats) tsp_stats_declare(stats, (*module)->stats);
-    void *state = (*module)->open ? (*module)->open(&self->proto) : NULL;
-    for (const tsp_packet_claim *claim = (*module)->claims; claim->field; claim++) {
-      self->readers[claim->field] = (struct reader){*claim, state};
-      self->claimed[claim->field] = true;
-    }
-  }
+  tsp_stats_declare(&import->trackers->draft.scribe.stats, tsp_envelope_stats);
+  for (size_t list = 0; tsp_proto_module_lists[list]; list++)
+    for (size_t i = 0; tsp_proto_module_lists[list][i]; i++)
+      open_module(self, tsp_proto_module_lists[list][i]);
   return self;
 }
 
