@@ -19,7 +19,7 @@ LDLIBS += $(shell pkg-config --libs $(PACKAGES)) -lwslay -lunistring -liberty -l
 sources = $(sort $(shell find $(1) -name '$(2)' 2>/dev/null))
 objects = $(patsubst %.c,$(BUILD)/%.o,$(call sources,$(1),$(2)))
 PROTO_SOURCES := $(patsubst %.proto,$(BUILD)/generated/%.pb-c.c,$(wildcard protos/*.proto))
-CORE_OBJECTS := $(call objects,core,*.c) $(PROTO_SOURCES:.c=.o)
+CORE_OBJECTS := $(call objects,core,*.c) $(PROTO_SOURCES:.c=.o) $(BUILD)/generated/library.o
 SERVER_OBJECTS := $(call objects,server,*.c)
 TEST_OBJECTS := $(call objects,tests,*_test.c)
 TEST_SUPPORT := $(call objects,tests/support,*.c)
@@ -46,6 +46,11 @@ generated: $(PROTO_SOURCES)
 $(BUILD)/generated/%.pb-c.c: %.proto
 	@mkdir -p $(@D)
 	protoc-c --c_out=$(BUILD)/generated $<
+
+# The folders are prerequisites too, so that removing a module is noticed.
+$(BUILD)/generated/library.c: scripts/embed-library $(shell find core/sql/library)
+	@mkdir -p $(@D)
+	scripts/embed-library core/sql/library > $@.part && mv $@.part $@
 
 $(BUILD)/generated/%.o: $(BUILD)/generated/%.c | generated
 	@$(COMPILE) -w -c -o $@ $<

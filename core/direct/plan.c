@@ -14,10 +14,7 @@ typedef struct planner {
 
 /* With one table, any qualifier that SQLite has accepted names it. */
 static bool find_column(const planner *p, const tsp_expr *expr, size_t *out) {
-  if (expr->kind != TSP_EXPR_COLUMN) return false;
-  for (*out = 0; *out < p->relation->column_count; ++*out)
-    if (sqlite3_stricmp(expr->name, p->relation->table->def->columns[*out].name) == 0) return true;
-  return false;
+  return expr->kind == TSP_EXPR_COLUMN && tsp_relation_find_column(p->relation, expr->name, out);
 }
 
 static bool is_call(const tsp_expr *expr, const char *name) {

@@ -17,9 +17,9 @@ static size_t drops_built_in_view(tsp_str sql, tsp_catalog *catalog, tsp_memory 
   if (tsp_token_is(name, "IF") && tsp_token_is(tsp_token_next(sql, &at), "EXISTS"))
     name = tsp_token_next(sql, &at);
   bool is_name = name.kind == TSP_TOKEN_WORD || name.kind == TSP_TOKEN_QUOTED_NAME;
-  bool is_built_in =
-      is_name && at == sql.size && tsp_catalog_resolve(catalog, tsp_token_name(name, memory));
-  return is_built_in ? after_keywords : 0;
+  if (!is_name || at < sql.size) return 0;
+  const tsp_relation *relation = tsp_catalog_resolve(catalog, tsp_token_name(name, memory));
+  return relation && !relation->is_made ? after_keywords : 0;
 }
 
 /* Turns 1_000_000 into 1000000 and two spaces. Any other underscore stays, and is an error. */
@@ -51,4 +51,25 @@ tsp_str tsp_dialect_respell(tsp_str sql, tsp_catalog *catalog, tsp_memory *memor
     drop_separators(token.text, (char *)copy.data + at - token.text.size);
   }
   return copy.size ? tsp_buffer_str(&copy) : sql;
+}
+
+bool tsp_dialect_use_old_type(tsp_str *sql, size_t offset, const char *complaint,
+                              tsp_memory *memory) {
+  if (sqlite3_strlike("no such column: type", complaint, 0) != 0 &&
+      sqlite3_strlike("no such column: %.type", complaint, 0) != 0)
+    return false;
+  tsp_token name = tsp_token_next(*sql, &offset);
+  while (tsp_token_is(tsp_token_next(*sql, &offset), ".")) name = tsp_token_next(*sql, &offset);
+  if (!tsp_token_is(name, "type")) return false;
+  char *copy = memcpy(tsp_alloc(memory, sql->size), sql->data, sql->size);
+  memcpy(copy + (name.text.data - sql->data), TSP_OLD_TYPE_COLUMN, name.text.size);
+  sql->data = copy;
+  return true;
+}
+
+const char *tsp_dialect_column_name(const char *name, tsp_memory *memory) {
+  size_t size = strlen(name) + 1;
+  char *copy = memcpy(tsp_alloc(memory, size), name, size);
+  for (char *at = copy; (at = strstr(at, TSP_OLD_TYPE_COLUMN));) at[strlen("typ")] = 'e';
+  return copy;
 }

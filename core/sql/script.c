@@ -4,9 +4,6 @@
 #include "core/sql/session.h"
 #include "core/sql/tokenizer.h"
 
-/* How much of a long line an error quotes on either side of the caret, and how much of a cause. */
-enum { QUOTED_BYTES = 120, CAUSE_BYTES = 3000 };
-
 static bool creates_trigger(tsp_str script, size_t at) {
   tsp_token token = tsp_token_next(script, &at);
   if (tsp_token_is(token, "EXPLAIN")) token = tsp_token_next(script, &at);
@@ -51,43 +48,4 @@ bool tsp_script_is_complete(tsp_str script) {
   for (size_t at = 0; tsp_script_has_statement(script, at);)
     next_statement(script, &at, &terminated);
   return terminated;
-}
-
-static bool continues_character(char byte) {
-  return ((unsigned char)byte & 0xc0) == 0x80;
-}
-
-static bool ends_line(char byte) {
-  return byte == '\n' || byte == '\r' || byte == '\0';
-}
-
-void tsp_script_locate_error(tsp_str script, size_t offset, tsp_error *err) {
-  const char *text = script.data;
-  size_t line = 1;
-  size_t column = 1;
-  size_t first = tsp_str_starts_with(script, TSP_STR("\xef\xbb\xbf")) ? TSP_MIN(3, offset) : 0;
-  for (size_t at = first; at < offset; at++) {
-    column += !continues_character(text[at]);
-    if (text[at] != '\n') continue;
-    line++;
-    column = 1;
-    first = at + 1;
-  }
-
-  if (offset - first > QUOTED_BYTES) first = offset - QUOTED_BYTES;
-  while (first < offset && continues_character(text[first])) first++;
-  size_t end = offset;
-  while (end < script.size && end - offset < QUOTED_BYTES && !ends_line(text[end])) end++;
-  while (end > offset && end < script.size && continues_character(text[end])) end--;
-
-  char indent[QUOTED_BYTES];
-  int width = 0;
-  for (size_t at = first; at < offset; at++)
-    if (!continues_character(text[at])) indent[width++] = text[at] == '\t' ? '\t' : ' ';
-
-  tsp_error_set(err,
-                "Traceback (most recent call last):\n"
-                "  File \"stdin\" line %zu col %zu\n    %.*s\n    %.*s^\n%.*s",
-                line, column, (int)(end - first), text + first, width, indent, CAUSE_BYTES,
-                err->message);
 }

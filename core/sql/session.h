@@ -7,12 +7,14 @@
  * Threads: one at a time for each session. Sessions run side by side over one trace. */
 #pragma once
 
+#include "core/sql/packages.h"
 #include "core/sql/result.h"
 #include "core/store/trace.h"
 
 typedef struct tsp_session_options {
-  bool no_direct;         /* Runs every statement through SQLite. */
-  bool allow_file_access; /* Lets SQL read and write files. */
+  bool no_direct;               /* Runs every statement through SQLite. */
+  bool allow_file_access;       /* Lets SQL read and write files. */
+  const tsp_packages *packages; /* Optional, and borrowed for as long as the session lasts. */
 } tsp_session_options;
 
 typedef struct tsp_session tsp_session;

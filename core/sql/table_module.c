@@ -1,6 +1,7 @@
 /* table_module.c: the virtual table over a columnar table. A cursor steps through the batches of a
  * scan (scan.h), and the planner is told what each kind of scan costs. */
 #include "core/direct/order.h"
+#include "core/sql/dialect.h"
 #include "core/sql/values.h"
 #include "core/sql/vtab.h"
 #include "core/store/index.h"
@@ -22,6 +23,8 @@ enum { FEWEST_SORTED_ROWS = 512 };
 typedef struct table {
   tsp_vtab base;
   tsp_table *rows;
+  tsp_holding *holding; /* NULL for a built-in table. */
+  int old_type_column;  /* Its number, if there is one. See dialect.h. */
 } table;
 
 typedef struct cursor {
@@ -34,29 +37,55 @@ typedef struct cursor {
   tsp_scan scan;
 } cursor;
 
+static const char *hidden_column_of(const tsp_relation *relation) {
+  if (relation->is_made) return "_auto_id INTEGER";
+  return tsp_relation_find_column(relation, "type", &(size_t){0}) ? NULL
+                                                                  : TSP_OLD_TYPE_COLUMN " TEXT";
+}
+
 static int connect_table(sqlite3 *db, void *catalog, int argc, const char *const *argv,
                          sqlite3_vtab **out, char **error) {
-  (void)db, (void)argc;
-  const tsp_relation *relation = tsp_catalog_find(catalog, argv[2]);
-  if (!relation) {
-    *error = sqlite3_mprintf("%s is not a table of the trace", argv[2]);
-    return SQLITE_ERROR;
-  }
+  (void)db;
+  const tsp_relation *relation = argc == 3 ? tsp_catalog_find(catalog, argv[2]) : NULL;
+  tsp_holding *holding = relation ? NULL : tsp_catalog_find_holding(catalog, argc, argv, error);
+  if (holding) relation = holding->object;
+  if (!relation) return SQLITE_ERROR;
   tsp_vtab prototype = {.catalog = catalog,
                         .def = relation->table->def,
                         .column_count = relation->column_count,
+                        .hidden_column = hidden_column_of(relation),
                         .strings = relation->table->strings,
                         .table_size = sizeof(table),
                         .cursor_size = sizeof(cursor)};
   int result = tsp_vtab_connect(&prototype, out);
-  if (result == SQLITE_OK) ((table *)*out)->rows = relation->table;
-  return result;
+  if (result != SQLITE_OK) return result;
+  table *self = (table *)*out;
+  self->rows = relation->table;
+  self->holding = holding;
+  self->old_type_column = (int)relation->column_count + relation->is_made;
+  return SQLITE_OK;
 }
 
-/* A function apart from xConnect, or SQLite would also make a table of the module's own name. */
 static int create_table(sqlite3 *db, void *catalog, int argc, const char *const *argv,
                         sqlite3_vtab **out, char **error) {
+  if (argc > 3 && !tsp_catalog_may_create(catalog, argc, argv, error)) return SQLITE_ERROR;
   return connect_table(db, catalog, argc, argv, out, error);
+}
+
+static int destroy_table(sqlite3_vtab *vtab) {
+  table *self = (table *)vtab;
+  if (self->holding) tsp_catalog_doubt(self->base.catalog, self->holding);
+  return tsp_vtab_disconnect(vtab);
+}
+
+static int rename_table(sqlite3_vtab *vtab, const char *name) {
+  return ((table *)vtab)->holding ? SQLITE_OK : tsp_vtab_rename(vtab, name);
+}
+
+/* Whether only SQLite can test and sort a column. -1 is the rowid. */
+static bool is_opaque(const table *self, int column) {
+  return column == self->old_type_column ||
+         (column >= 0 && tsp_type_is_opaque(self->rows->columns[column].type));
 }
 
 static bool is_id(const table *self, size_t column) {
@@ -109,6 +138,8 @@ static unsigned plan_sort(sqlite3_index_info *info) {
 }
 
 static void plan_order(const table *self, sqlite3_index_info *info) {
+  for (int i = 0; i < info->nOrderBy; i++)
+    if (is_opaque(self, info->aOrderBy[i].iColumn)) return;
   if (has_order(self, info)) {
     info->orderByConsumed = true;
     if (info->aOrderBy[0].desc) info->idxNum |= PLAN_BACKWARD;
@@ -128,7 +159,7 @@ static int best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
   int taken = 0;
   for (int i = 0; i < info->nConstraint; i++) {
     int number = info->aConstraint[i].iColumn;
-    if (number < 0 && !is_id(self, 0)) continue;
+    if (is_opaque(self, number) || (number < 0 && !is_id(self, 0))) continue;
     size_t column = number < 0 ? 0 : (size_t)number; /* The rowid is the id. */
     tsp_reach reach = tsp_vtab_take(&self->base, info, i, column);
     if (reach == TSP_REACH_DECLINED) continue;
@@ -225,6 +256,11 @@ static int eof(sqlite3_vtab_cursor *base) {
 
 static int column(sqlite3_vtab_cursor *base, sqlite3_context *context, int number) {
   const cursor *self = (const cursor *)base;
+  const table *owner = (const table *)base->pVtab;
+  if (TSP_UNLIKELY(number == owner->old_type_column)) {
+    sqlite3_result_text(context, owner->base.def->name, -1, SQLITE_STATIC);
+    return SQLITE_OK;
+  }
   const tsp_column *cells = &self->columns[number];
   tsp_sqlite_result_cell(context, tsp_column_get(cells, *self->at), cells->type, self->strings);
   return SQLITE_OK;
@@ -240,7 +276,7 @@ const sqlite3_module tsp_table_module = {
     .xConnect = connect_table,
     .xBestIndex = best_index,
     .xDisconnect = tsp_vtab_disconnect,
-    .xDestroy = tsp_vtab_disconnect,
+    .xDestroy = destroy_table,
     .xOpen = tsp_vtab_open,
     .xClose = close_cursor,
     .xFilter = filter,
@@ -248,5 +284,5 @@ const sqlite3_module tsp_table_module = {
     .xEof = eof,
     .xColumn = column,
     .xRowid = rowid,
-    .xRename = tsp_vtab_rename,
+    .xRename = rename_table,
 };

@@ -51,6 +51,11 @@ static inline void tsp_sqlite_result_cell(sqlite3_context *context, tsp_cell cel
     sqlite3_result_int64(context, cell);
   } else if (type == TSP_REAL) {
     sqlite3_result_double(context, tsp_cell_real(cell));
+  } else if (TSP_UNLIKELY(type == TSP_BOXED_INTEGER)) {
+    sqlite3_result_int64(context, tsp_cell_unbox(cell, strings));
+  } else if (TSP_UNLIKELY(type == TSP_BLOB)) {
+    tsp_str bytes = tsp_pool_text(strings, tsp_cell_string(cell));
+    sqlite3_result_blob(context, bytes.data, (int)bytes.size, SQLITE_STATIC);
   } else {
     /* Given a size, SQLite would copy the text later just to end it with a NUL. */
     tsp_str text = tsp_pool_text(strings, tsp_cell_string(cell));

@@ -8,16 +8,24 @@
 /* A comparison's letter is 'a' plus its number. */
 enum { TEST_COMPARISON = 'a', TEST_LIST = 'L', TEST_NULL = 'N', TEST_NOT_NULL = 'V' };
 
+const char *tsp_vtab_type_name(tsp_type type) {
+  static const char *const names[] = {[TSP_INTEGER] = "INTEGER",
+                                      [TSP_REAL] = "DOUBLE",
+                                      [TSP_STRING] = "TEXT",
+                                      [TSP_BLOB] = "BLOB",
+                                      [TSP_BOXED_INTEGER] = "INTEGER"};
+  return names[type];
+}
+
 static int declare(const tsp_vtab *table) {
-  static const char *const types[] = {
-      [TSP_INTEGER] = "INTEGER", [TSP_REAL] = "DOUBLE", [TSP_STRING] = "TEXT"};
   sqlite3 *db = table->catalog->db;
   sqlite3_str *text = sqlite3_str_new(db);
   sqlite3_str_appendall(text, "CREATE TABLE x(");
   for (size_t i = 0; i < table->column_count; i++)
-    sqlite3_str_appendf(text, "\"%w\" %s%c", table->def->columns[i].name,
-                        types[table->def->columns[i].type],
-                        i + 1 < table->column_count ? ',' : ')');
+    sqlite3_str_appendf(text, "%s\"%w\" %s", i ? "," : "", table->def->columns[i].name,
+                        tsp_vtab_type_name(table->def->columns[i].type));
+  if (table->hidden_column) sqlite3_str_appendf(text, ",%s HIDDEN", table->hidden_column);
+  sqlite3_str_appendall(text, ")");
   char *sql = sqlite3_str_finish(text);
   int result = sql ? sqlite3_declare_vtab(db, sql) : SQLITE_NOMEM;
   sqlite3_free(sql);

@@ -22,6 +22,7 @@ typedef struct tsp_vtab {
   tsp_catalog *catalog;
   const tsp_table_def *def;
   size_t column_count;
+  const char *hidden_column; /* Optional: the declaration of one more. */
   const tsp_pool *strings;
   size_t table_size, cursor_size;
   struct tsp_cursor *spare; /* A correlated subquery opens a cursor for every outer row. */
@@ -33,6 +34,9 @@ typedef struct tsp_cursor {
   TSP_ARRAY(tsp_filter) terms; /* The first `term_count` are in use. */
   size_t term_count;
 } tsp_cursor;
+
+/* What a column of that type is declared as. */
+const char *tsp_vtab_type_name(tsp_type type);
 
 /* For xConnect: declares the columns, and makes a zeroed table that starts as `prototype`. */
 int tsp_vtab_connect(const tsp_vtab *prototype, sqlite3_vtab **out);

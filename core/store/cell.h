@@ -14,7 +14,19 @@
 typedef int64_t tsp_cell;
 #define TSP_NULL INT64_MIN
 
-typedef enum tsp_type { TSP_INTEGER, TSP_REAL, TSP_STRING } tsp_type;
+typedef enum tsp_type {
+  TSP_INTEGER,
+  TSP_REAL,
+  TSP_STRING,
+  /* Only tables that users make have these. A cell names bytes in the pool of strings, and is
+   * opaque: it tells nothing about order, and no scan, index or sink is given one. */
+  TSP_BLOB,
+  TSP_BOXED_INTEGER, /* For a column that holds INT64_MIN, which as a cell is NULL. */
+} tsp_type;
+
+static inline bool tsp_type_is_opaque(tsp_type type) {
+  return type > TSP_STRING;
+}
 
 /* NaN is NULL, as it is in SQLite. */
 static inline tsp_cell tsp_real_cell(double value) {
@@ -37,6 +49,12 @@ static inline tsp_cell tsp_string_cell(tsp_strid id) {
 
 static inline tsp_strid tsp_cell_string(tsp_cell cell) {
   return (tsp_strid)cell; /* The low half of NULL is 0. */
+}
+
+static inline int64_t tsp_cell_unbox(tsp_cell cell, const tsp_pool *strings) {
+  int64_t integer = 0;
+  memcpy(&integer, tsp_pool_text(strings, tsp_cell_string(cell)).data, sizeof integer);
+  return integer;
 }
 
 /* A row of a table, which is also its id. Ids that point at rows use TSP_NO_ROW for NULL. */
