@@ -26,7 +26,7 @@ static tsp_status open_session(void *context, tsp_error *err) {
   tsp_catalog *catalog = &session->catalog;
   TSP_TRY(tsp_connection_open(session->options.allow_file_access, &catalog->db, err));
   sqlite3_progress_handler(catalog->db, STEPS_PER_REPORT, report_progress, &catalog->pulse);
-  TSP_TRY(tsp_functions_register(catalog->db, catalog->trace, err));
+  TSP_TRY(tsp_functions_install(catalog, session->options.allow_file_access, err));
   TSP_TRY(tsp_catalog_open(catalog, err));
   return tsp_interpreter_open(&session->interpreter, err);
 }
