@@ -9,7 +9,8 @@ from tests.support.protobuf import Fixed32, Fixed64, Value, trace
 
 Fields = dict[int, Value]
 BEGIN, END, INSTANT, COUNTER = 1, 2, 3, 4
-CLEARED, NEEDS_STATE = {13: 1}, {13: 2}
+CLEARED: Fields = {13: 1}
+NEEDS_STATE: Fields = {13: 2}
 MONOTONIC, BOOTTIME = 3, 6
 
 
@@ -18,15 +19,17 @@ def packet(ts: int | None, fields: Fields, sequence: int | None = 1) -> Fields:
 
 
 def track(uuid: int, name: str | None = None, parent: int | None = None, **more: Fields) -> Fields:
-    return packet(more.pop("at", {}).get(8), {60: {1: uuid, 2: name, 5: parent, **_merge(more)}})
+    """Each keyword adds fields to the descriptor, but `outer` adds them to its packet."""
+    outer = more.pop("outer", {})
+    return packet(None, {60: {1: uuid, 2: name, 5: parent, **_merge(more)}, **outer})
 
 
 def thread(uuid: int, pid: int, tid: int, name: str | None = None, **more: Fields) -> Fields:
-    return track(uuid, thread={4: {1: pid, 2: tid, 5: name}}, **more)
+    return track(uuid, None, None, thread={4: {1: pid, 2: tid, 5: name}}, **more)
 
 
 def process(uuid: int, pid: int, name: str | None = None, **more: Fields) -> Fields:
-    return track(uuid, process={3: {1: pid, 6: name}}, **more)
+    return track(uuid, None, None, process={3: {1: pid, 6: name}}, **more)
 
 
 def event(
@@ -80,8 +83,8 @@ HIERARCHY = [
     *[event(100 + uuid, INSTANT, uuid, f"on {uuid}") for uuid in (*range(10), 20, 22, 23, 50)],
     event(200, INSTANT, None, "on the sequence's thread"),
     event(201, INSTANT, None, "on the default track", outer={10: 2}),
-    thread(30, 10, 11, "reused tid", at={8: 300}),
-    process(31, 10, "reused pid", at={8: 310}),
+    thread(30, 10, 11, "reused tid", outer={8: 300}),
+    process(31, 10, "reused pid", outer={8: 310}),
     event(320, INSTANT, 30, "new thread"),
     event(330, INSTANT, 31, "new process"),
     event(340, INSTANT, 2, "old thread"),
@@ -263,7 +266,7 @@ CHROME = [
     event(10, INSTANT, 4, "sandboxed"),
     packet(11, {51: {2: 5, 3: "a,b", 4: [{1: 1, 2: 2}] * 3, 6: "1.0", 7: 2, 8: "Linux"}}),
     packet(12, {5: {2: [{1: "text", 2: "t"}, {1: "flag", 3: 1}, {1: "json", 5: "[1]"}]}}),
-    packet(13, {5: {2: [{1: "number", 4: 4}, {1: "empty"}]}}),
+    packet(9, {5: {2: [{1: "number", 4: 4}, {1: "empty"}]}}),
     packet(14, {48: {1: 5, 3: "bench", 7: ["x", "y"], 9: 0}}),
     packet(15, {46: {1: "fired", 2: "producer", 3: 1000}}),
     packet(16, {109: {1: "rule", 2: Fixed32(9)}}),

@@ -8,6 +8,7 @@ TSP_DEFINE_STATS(tsp_chrome_metadata_stats, CHROME_STATS)
 
 typedef struct chrome_metadata {
   tsp_metadata *metadata;
+  tsp_event_kind bundle_kind;
   tsp_buffer name, text;
   /* Each browser in a trace has its own, so the names are prefixed by their turn. */
   unsigned packet_count, bundle_count;
@@ -92,12 +93,12 @@ static void read_metadata(void *module, const tsp_packet *packet) {
   record_field_trials(self, packet->content);
 }
 
-static void read_bundle(void *module, const tsp_packet *packet) {
+static void handle_bundle(void *module, int64_t ts, const uint8_t *payload, size_t size) {
   enum { METADATA = 2 };
   enum { NAME = 1, FIRST_VALUE = 2, LAST_VALUE = 5 };
   chrome_metadata *self = module;
   tsp_message bundle, entry;
-  tsp_message_read(&bundle, packet->content);
+  tsp_message_read(&bundle, (tsp_str){(const char *)payload, size});
   if (!tsp_has(&bundle, METADATA)) return;
   self->name.size = 0;
   tsp_buffer_append(&self->name, TSP_STR("cr-"));
@@ -110,14 +111,22 @@ static void read_bundle(void *module, const tsp_packet *packet) {
     if (value <= LAST_VALUE)
       record(self, TSP_METADATA_SINGLE, tsp_get_bytes(&entry, NAME), &entry.last[value]);
     else
-      tsp_packet_problem(packet, &tsp_stat_empty_chrome_metadata);
+      tsp_stats_at_time(&self->metadata->draft->scribe.stats, &tsp_stat_empty_chrome_metadata, ts);
   }
+}
+
+/* Bundles take their turns in time order. */
+static void read_bundle(void *module, const tsp_packet *packet) {
+  tsp_packet timed = *packet;
+  timed.ts = tsp_packet_raw_time(packet, TSP_CLOCK_MONOTONIC);
+  tsp_packet_to_event(&timed, ((chrome_metadata *)module)->bundle_kind);
 }
 
 static void *open_metadata(tsp_proto *proto) {
   tsp_memory *memory = proto->import->memory;
   chrome_metadata *self = TSP_NEW(memory, chrome_metadata);
   self->metadata = &proto->import->trackers->metadata;
+  self->bundle_kind = tsp_sorter_add_handler(proto->import->sorter, handle_bundle, self);
   self->name.memory = self->text.memory = memory;
   return self;
 }

@@ -72,12 +72,19 @@ static inline tsp_interned_entry *tsp_packet_entry(const tsp_packet *packet, uin
 
 /* The same for an entry that is a string: its id, or 0. */
 static inline tsp_strid tsp_packet_string(const tsp_packet *packet, uint32_t kind, uint64_t iid) {
-  tsp_interned_entry *entry = tsp_packet_entry(packet, kind, iid);
-  if (TSP_UNLIKELY(!entry)) return 0;
-  if (TSP_UNLIKELY(!entry->text))
-    entry->text =
-        tsp_intern(&packet->chunk->scribe.strings, tsp_sequence_text(packet->sequence, entry));
-  return entry->text;
+  tsp_strid id = tsp_sequence_string(packet->sequence, kind, iid, &packet->chunk->scribe.strings);
+  if (TSP_UNLIKELY(!id)) tsp_packet_missing_entry(packet);
+  return id;
+}
+
+/* The time of a raw packet, whose clock is `usual_id` unless it names one. A time that cannot be
+ * converted is taken as it is. */
+static inline int64_t tsp_packet_raw_time(const tsp_packet *packet, uint32_t usual_id) {
+  if (!packet->has_ts) return packet->proto->latest_ts;
+  int64_t ts = packet->ts;
+  tsp_clock *clock = tsp_packet_clock(packet, packet->clock_id ? packet->clock_id : usual_id);
+  tsp_clocks_convert(packet->proto->clocks, clock, (uint64_t)ts, &ts);
+  return ts;
 }
 
 /* Adds an event whose payload is the packet's content, for a module with nothing to resolve. */

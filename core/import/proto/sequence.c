@@ -18,7 +18,7 @@ tsp_sequence *tsp_sequence_new(tsp_memory *memory, uint32_t id) {
 
 void tsp_sequence_clear(tsp_sequence *sequence) {
   for (size_t kind = 0; kind < sequence->by_kind.count; kind++)
-    sequence->by_kind.items[kind].count = 0;
+    sequence->by_kind.items[kind].entries.count = sequence->by_kind.items[kind].strings.count = 0;
   sequence->scattered.count = 0;
   tsp_map_clear(&sequence->scattered_index);
   sequence->messages.size = 0;
@@ -44,11 +44,14 @@ void tsp_sequence_set_defaults(tsp_sequence *sequence, tsp_str defaults) {
 
 static tsp_interned_entry *add_entry(tsp_sequence *sequence, uint32_t kind, uint64_t iid) {
   tsp_memory *memory = sequence->messages.memory;
-  tsp_interned_entries *entries =
+  tsp_interned_kind *known =
       kind < INDEXED_KINDS ? TSP_REACH(memory, &sequence->by_kind, kind) : NULL;
-  if (entries && iid < entries->count + MAX_ID_GAP) {
-    while (entries->count <= iid) *TSP_PUSH(memory, entries) = (tsp_interned_entry){0};
-    return &entries->items[iid];
+  if (known && iid < known->entries.count + MAX_ID_GAP) {
+    while (known->entries.count <= iid) {
+      *TSP_PUSH(memory, &known->entries) = (tsp_interned_entry){0};
+      *TSP_PUSH(memory, &known->strings) = 0;
+    }
+    return &known->entries.items[iid];
   }
   tsp_map_set(&sequence->scattered_index, kind, iid, sequence->scattered.count + 1);
   return TSP_PUSH(memory, &sequence->scattered);
@@ -71,4 +74,14 @@ tsp_str tsp_sequence_text(const tsp_sequence *sequence, const tsp_interned_entry
   tsp_str text = TSP_STR("");
   tsp_next_bytes(&fields, ENTRY_TEXT, &text);
   return text;
+}
+
+tsp_strid tsp_sequence_intern_text(tsp_sequence *sequence, uint32_t kind, uint64_t iid,
+                                   tsp_interner *strings) {
+  const tsp_interned_entry *entry = tsp_sequence_find(sequence, kind, iid);
+  if (!entry) return 0;
+  tsp_strid id = tsp_intern(strings, tsp_sequence_text(sequence, entry));
+  if (kind < sequence->by_kind.count && iid < sequence->by_kind.items[kind].strings.count)
+    sequence->by_kind.items[kind].strings.items[iid] = id;
+  return id;
 }

@@ -7,16 +7,21 @@
 #include "core/base/buffer.h"
 #include "core/base/map.h"
 #include "core/import/proto/wire.h"
-#include "core/store/pool.h"
+#include "core/store/interner.h"
 
 typedef struct tsp_interned_entry {
   size_t at; /* In the sequence's `messages`. */
   uint32_t size;
-  tsp_strid text;   /* Once asked for. */
   uint32_t derived; /* 0, or whatever the module that reads this kind has made of it. */
 } tsp_interned_entry;
 
 typedef TSP_ARRAY(tsp_interned_entry) tsp_interned_entries;
+
+/* The entries of one kind whose ids count up from 1, by id. */
+typedef struct tsp_interned_kind {
+  tsp_interned_entries entries;
+  TSP_ARRAY(tsp_strid) strings; /* Once asked for. Apart, so that far more of them stay in cache. */
+} tsp_interned_kind;
 
 /* The kinds of loss that a packet may report, by bit. Bit 0 stands for any. */
 enum { TSP_LOSS_KINDS = 9 };
@@ -35,8 +40,8 @@ typedef struct tsp_sequence {
   struct tsp_clock *clock; /* The last one used. */
 
   tsp_buffer messages;
-  TSP_ARRAY(tsp_interned_entries) by_kind; /* Ids that count up from 1 index these arrays. */
-  tsp_interned_entries scattered;          /* The others are found through the map. */
+  TSP_ARRAY(tsp_interned_kind) by_kind;
+  tsp_interned_entries scattered; /* The other entries, found through the map. */
   tsp_map scattered_index;
 
   struct tsp_event_sequence *track_events;
@@ -57,7 +62,7 @@ bool tsp_sequence_intern(tsp_sequence *sequence, uint32_t kind, tsp_str message)
 static inline tsp_interned_entry *tsp_sequence_find(tsp_sequence *sequence, uint32_t kind,
                                                     uint64_t iid) {
   if (TSP_LIKELY(kind < sequence->by_kind.count)) {
-    tsp_interned_entries *entries = &sequence->by_kind.items[kind];
+    tsp_interned_entries *entries = &sequence->by_kind.items[kind].entries;
     if (TSP_LIKELY(iid < entries->count && entries->items[iid].size)) return &entries->items[iid];
   }
   uint64_t position = tsp_map_get(&sequence->scattered_index, kind, iid);
@@ -71,3 +76,16 @@ static inline tsp_str tsp_sequence_message(const tsp_sequence *sequence,
 
 /* The text of an entry that is only an id and a string. */
 tsp_str tsp_sequence_text(const tsp_sequence *sequence, const tsp_interned_entry *entry);
+
+/* The string id of such an entry, or 0 if there is none. */
+tsp_strid tsp_sequence_intern_text(tsp_sequence *sequence, uint32_t kind, uint64_t iid,
+                                   tsp_interner *strings);
+static inline tsp_strid tsp_sequence_string(tsp_sequence *sequence, uint32_t kind, uint64_t iid,
+                                            tsp_interner *strings) {
+  if (TSP_LIKELY(kind < sequence->by_kind.count)) {
+    const tsp_interned_kind *known = &sequence->by_kind.items[kind];
+    if (TSP_LIKELY(iid < known->strings.count && known->strings.items[iid]))
+      return known->strings.items[iid];
+  }
+  return tsp_sequence_intern_text(sequence, kind, iid, strings);
+}

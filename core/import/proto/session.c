@@ -92,10 +92,7 @@ static void read_service_event(void *module, const tsp_packet *packet) {
   };
   session *self = module;
   /* The service keeps its own clock, whichever the trace chooses. */
-  tsp_clock *clock =
-      tsp_packet_clock(packet, packet->clock_id ? packet->clock_id : TSP_CLOCK_BOOTTIME);
-  int64_t ts = packet->ts;
-  tsp_clocks_convert(packet->proto->clocks, clock, (uint64_t)ts, &ts);
+  int64_t ts = tsp_packet_raw_time(packet, TSP_CLOCK_BOOTTIME);
   tsp_message event;
   tsp_message_read(&event, packet->content);
   for (size_t i = 0; i < TSP_COUNT_OF(moments); i++)

@@ -2,12 +2,9 @@
 #include "core/import/proto/wire.h"
 
 #include <protobuf-c/protobuf-c.h>
-#include <setjmp.h>
-#include <stdarg.h>
 #include <stdlib.h>
 
-/* cmocka.h needs the headers above. */
-#include <cmocka.h>
+#include "tests/support/check.h"
 
 enum { ROUNDS = 20000, MAX_FIELDS = 12, MAX_BYTES = 200 };
 

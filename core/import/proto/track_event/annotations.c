@@ -48,6 +48,12 @@ typedef enum outcome { FAILED, EMPTY, ADDED } outcome;
 typedef outcome value_reader(walk at, tsp_arg_name name, tsp_str bytes);
 static value_reader add_annotation, add_nested;
 
+/* Steps into the value called `name`. False if it is too deep, or its path too long. */
+static bool descend(walk *at, tsp_arg_name name) {
+  return ++at->depth <= MOST_DEPTH &&
+         tsp_interned_text(at->args->strings, name.key).size <= TSP_JSON_LONGEST_PATH;
+}
+
 /* Replaces the characters that would read as a path. */
 static tsp_strid clean_name(const walk *at, tsp_str name) {
   tsp_buffer *text = &at->self->text;
@@ -107,7 +113,7 @@ static inline bool add_scalar(const walk *at, tsp_arg_name name, const tsp_messa
 
 static outcome add_nested(walk at, tsp_arg_name name, tsp_str bytes) {
   tsp_message nested;
-  if (++at.depth > MOST_DEPTH || !tsp_message_read(&nested, bytes)) return FAILED;
+  if (!descend(&at, name) || !tsp_message_read(&nested, bytes)) return FAILED;
   switch (tsp_get_uint(&nested, NESTED_TYPE)) {
     case NESTED_DICTIONARY: return add_nested_members(at, name, &nested);
     case NESTED_ARRAY:
@@ -135,7 +141,7 @@ static outcome add_json(const walk *at, tsp_arg_name name, tsp_str text) {
 static outcome add_member(walk at, tsp_arg_name parent, tsp_str bytes);
 
 static outcome add_compound(walk at, tsp_arg_name name, const tsp_message *annotation) {
-  if (++at.depth > MOST_DEPTH) return FAILED;
+  if (!descend(&at, name)) return FAILED;
   tsp_fields fields = tsp_fields_of(annotation->bytes);
   if (tsp_has(annotation, MEMBER)) {
     for (tsp_str bytes; tsp_next_bytes(&fields, MEMBER, &bytes);)
