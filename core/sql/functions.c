@@ -11,6 +11,7 @@ typedef struct binding {
   const tsp_function *function;
   tsp_catalog *catalog;
   bool refused;
+  void *state;
 } binding;
 
 void tsp_function_guard(sqlite3_context *context, tsp_status (*work)(void *data, tsp_error *err),
@@ -52,15 +53,15 @@ static tsp_status check_and_run(void *data, tsp_error *err) {
 }
 
 static void dispatch(sqlite3_context *context, int argc, sqlite3_value **argv) {
-  const binding *bound = sqlite3_user_data(context);
-  tsp_call call = {context, argc, argv, bound->function->name, bound->catalog};
+  binding *bound = sqlite3_user_data(context);
+  tsp_call call = {context, argc, argv, bound->function->name, bound->catalog, &bound->state};
   tsp_function_guard(context, check_and_run, &call);
 }
 
 static int register_bound(tsp_catalog *catalog, const tsp_function *function,
                           bool allow_file_access) {
   binding *bound = TSP_NEW(catalog->memory, binding);
-  *bound = (binding){function, catalog, function->uses_files && !allow_file_access};
+  *bound = (binding){function, catalog, function->uses_files && !allow_file_access, NULL};
   int flags = function->uses_files ? SQLITE_UTF8 | SQLITE_DIRECTONLY : PURE;
   return sqlite3_create_function(catalog->db, function->name, function->argument_count, flags,
                                  bound, function->final ? NULL : dispatch,
@@ -79,19 +80,10 @@ static int register_plain(sqlite3 *db, const tsp_function *function, tsp_trace *
 }
 
 static const tsp_function *const lists[] = {
-    tsp_trace_functions,
-    tsp_newer_scalars,
-    tsp_newer_aggregates,
-    tsp_intersect_functions,
+    tsp_trace_functions,  tsp_newer_scalars,       tsp_newer_aggregates, tsp_text_functions,
+    tsp_regexp_functions, tsp_clock_functions,     tsp_latest_functions, tsp_stack_functions,
+    tsp_export_functions, tsp_intersect_functions,
 };
-
-tsp_status tsp_functions_register(sqlite3 *db, tsp_trace *trace, tsp_error *err) {
-  for (size_t i = 0; i < TSP_COUNT_OF(lists); i++)
-    for (const tsp_function *function = lists[i]; function->name; function++)
-      if (!function->run)
-        TSP_TRY(tsp_connection_check(db, register_plain(db, function, trace), err));
-  return TSP_OK;
-}
 
 tsp_status tsp_functions_install(tsp_catalog *catalog, bool allow_file_access, tsp_error *err) {
   sqlite3 *db = catalog->db;
@@ -103,5 +95,6 @@ tsp_status tsp_functions_install(tsp_catalog *catalog, bool allow_file_access, t
     }
   }
   TSP_TRY(tsp_connection_check(db, tsp_span_joins_register(catalog), err));
+  TSP_TRY(tsp_connection_check(db, tsp_table_functions_register(catalog), err));
   return tsp_connection_check(db, tsp_intersect_register(catalog), err);
 }

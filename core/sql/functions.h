@@ -13,7 +13,13 @@ typedef struct tsp_call {
   sqlite3_value **argv;
   const char *name;
   tsp_catalog *catalog;
+  void **state; /* The function's own for the session, and NULL at first. */
 } tsp_call;
+
+/* Copies the text. */
+static inline void tsp_call_return_text(const tsp_call *call, tsp_str text) {
+  sqlite3_result_text64(call->context, text.data, text.size, SQLITE_TRANSIENT, SQLITE_UTF8);
+}
 
 typedef struct tsp_function {
   const char *name;
@@ -39,9 +45,13 @@ typedef struct tsp_function {
 extern const tsp_function tsp_trace_functions[];
 extern const tsp_function tsp_newer_scalars[];
 extern const tsp_function tsp_newer_aggregates[];
+extern const tsp_function tsp_text_functions[];
+extern const tsp_function tsp_regexp_functions[];
+extern const tsp_function tsp_clock_functions[];
+extern const tsp_function tsp_latest_functions[];
+extern const tsp_function tsp_stack_functions[];
+extern const tsp_function tsp_export_functions[];
 extern const tsp_function tsp_intersect_functions[];
-
-tsp_status tsp_functions_register(sqlite3 *db, tsp_trace *trace, tsp_error *err);
 
 /* Needs the catalog's `memory`, `db` and `trace`. May unwind. */
 tsp_status tsp_functions_install(tsp_catalog *catalog, bool allow_file_access, tsp_error *err);

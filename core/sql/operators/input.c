@@ -168,6 +168,7 @@ tsp_status tsp_input_read(const tsp_input_request *request, tsp_catalog *catalog
   sqlite3_stmt *statement = NULL;
   TSP_TRY(prepare(catalog->db, (const char *)sql.data, memory, &statement, err));
 
+  if (catalog->no_direct) return step_rows(&self, statement, err);
   tsp_plan *plan = tsp_direct_plan(tsp_buffer_str(&sql), catalog, memory);
   if (!plan && !request->condition.size) {
     TSP_TRY(plan_view(request->input, catalog, memory, &plan, err));

@@ -1,0 +1,132 @@
+/* text.c: Perfetto's functions on text and bytes. */
+#include <ctype.h>
+#include <errno.h>
+#include <gnutls/gnutls.h>
+#include <stdlib.h>
+#include <unistr.h>
+
+#include "core/sql/functions.h"
+#include "core/sql/values.h"
+#include "core/symbols/demangle.h"
+
+static tsp_status str_split(const tsp_call *call, tsp_error *err) {
+  tsp_value text = tsp_sqlite_value(call->argv[0]);
+  tsp_value separator = tsp_sqlite_value(call->argv[1]);
+  tsp_value number = tsp_sqlite_value(call->argv[2]);
+  if (separator.type != TSP_VALUE_TEXT || !separator.bytes.size)
+    return tsp_fail(err, TSP_BAD_INPUT, "str_split: delimiter must be a non-empty string");
+  if (number.type != TSP_VALUE_INTEGER || number.integer < 0)
+    return tsp_fail(err, TSP_BAD_INPUT, "str_split: field number must be a non-negative integer");
+  if (text.type != TSP_VALUE_TEXT) return TSP_OK;
+
+  const char *piece = text.bytes.data;
+  const char *end = strstr(piece, separator.bytes.data);
+  for (int64_t i = 0; i < number.integer; i++) {
+    if (!end || !*end) return TSP_OK;
+    piece = end + strlen(separator.bytes.data);
+    end = strstr(piece, separator.bytes.data);
+  }
+  tsp_call_return_text(call, end ? (tsp_str){piece, (size_t)(end - piece)} : tsp_str_of(piece));
+  return TSP_OK;
+}
+
+static uint64_t fnv1a(uint64_t hash, uint8_t byte) {
+  return (hash ^ byte) * 0x100000001b3U;
+}
+
+/* FNV-1a over the arguments' bytes, an integer's lowest first. People store these values. */
+static tsp_status hash(const tsp_call *call, tsp_error *err) {
+  uint64_t result = 0xcbf29ce484222325U;
+  for (int i = 0; i < call->argc; i++) {
+    tsp_value value = tsp_sqlite_value(call->argv[i]);
+    if (value.type == TSP_VALUE_INTEGER) {
+      for (int shift = 0; shift < 64; shift += 8)
+        result = fnv1a(result, (uint8_t)((uint64_t)value.integer >> shift));
+    } else if (value.type == TSP_VALUE_TEXT) {
+      for (const char *at = value.bytes.data; *at; at++) result = fnv1a(result, (uint8_t)*at);
+    } else {
+      return tsp_fail(err, TSP_BAD_INPUT, "hash: argument %d must be an integer or text%s", i + 1,
+                      value.type == TSP_VALUE_NULL ? ", not NULL" : "");
+    }
+  }
+  sqlite3_result_int64(call->context, (int64_t)result);
+  return TSP_OK;
+}
+
+static tsp_status reverse(const tsp_call *call, tsp_error *err) {
+  tsp_str text = tsp_sqlite_text(call->argv[0]);
+  char *reversed = sqlite3_malloc64(text.size + 1);
+  if (!reversed) return tsp_fail_no_memory(err);
+  for (tsp_str rest = text; rest.size;) {
+    int length = u8_mblen((const uint8_t *)rest.data, rest.size);
+    size_t size = length > 0 ? (size_t)length : 1;
+    memcpy(reversed + rest.size - size, rest.data, size);
+    rest = tsp_str_skip(rest, size);
+  }
+  sqlite3_result_text(call->context, reversed, (int)text.size, sqlite3_free);
+  return TSP_OK;
+}
+
+static tsp_status demangle(const tsp_call *call, tsp_error *err) {
+  (void)err;
+  tsp_demangled name;
+  if (tsp_demangle(tsp_sqlite_text(call->argv[0]).data, &name))
+    tsp_call_return_text(call, (tsp_str){name.text, name.size});
+  return TSP_OK;
+}
+
+static tsp_status unhex(const tsp_call *call, tsp_error *err) {
+  const char *text = tsp_sqlite_text(call->argv[0]).data;
+  char *end = NULL;
+  errno = 0;
+  long long value = strtoll(text, &end, 16);
+  bool has_digits = end != text && !errno;
+  while (isspace((unsigned char)*end)) end++;
+  if (!has_digits || *end)
+    return tsp_fail(err, TSP_BAD_INPUT, "unhex: '%.40s' is invalid or out of range", text);
+  sqlite3_result_int64(call->context, value);
+  return TSP_OK;
+}
+
+static tsp_status base64_encode(const tsp_call *call, tsp_error *err) {
+  tsp_str bytes = tsp_sqlite_value(call->argv[0]).bytes;
+  gnutls_datum_t text;
+  if (gnutls_base64_encode2(&(gnutls_datum_t){(void *)bytes.data, (unsigned)bytes.size}, &text))
+    return tsp_fail_no_memory(err);
+  sqlite3_result_text(call->context, (char *)text.data, (int)text.size, gnutls_free);
+  return TSP_OK;
+}
+
+/* Perfetto also takes the alphabet of URLs, and does without padding. */
+static tsp_status base64_decode(const tsp_call *call, tsp_error *err) {
+  tsp_value given = tsp_sqlite_value(call->argv[0]);
+  if (given.type != TSP_VALUE_TEXT && given.type != TSP_VALUE_BLOB)
+    return tsp_fail(err, TSP_BAD_INPUT, "base64_decode: argument 1 must be text or a blob");
+  sqlite3_result_zeroblob(call->context, 0);
+  if (!given.bytes.size) return TSP_OK;
+  size_t size = (given.bytes.size + 3) / 4 * 4;
+  unsigned char *standard = sqlite3_malloc64(size);
+  if (!standard) return tsp_fail_no_memory(err);
+  for (size_t i = 0; i < size; i++) {
+    unsigned char letter = i < given.bytes.size ? (unsigned char)given.bytes.data[i] : '=';
+    if (letter == '-') letter = '+';
+    standard[i] = letter == '_' ? '/' : letter;
+  }
+  gnutls_datum_t bytes;
+  int problem = gnutls_base64_decode2(&(gnutls_datum_t){standard, (unsigned)size}, &bytes);
+  sqlite3_free(standard);
+  if (problem) return tsp_fail(err, TSP_BAD_INPUT, "base64_decode: the text is not base64");
+  sqlite3_result_blob(call->context, bytes.data, (int)bytes.size, gnutls_free);
+  return TSP_OK;
+}
+
+const tsp_function tsp_text_functions[] = {
+    {"str_split", 3, .run = str_split},
+    {"hash", -1, .run = hash},
+    {"reverse", 1, .run = reverse, .types = "t"},
+    {"demangle", 1, .run = demangle, .types = "t"},
+    {"unhex", 1, .run = unhex, .types = "t"},
+    {"base64_encode", 1, .run = base64_encode, .types = "b"},
+    {"base64_decode", 1, .run = base64_decode, .types = "."},
+    {0},
+};
