@@ -31,6 +31,16 @@ tsp_compression tsp_compression_of(tsp_str head) {
   return TSP_UNCOMPRESSED;
 }
 
+tsp_str tsp_skip_atrace_preamble(tsp_str head) {
+  enum { LONGEST_PREAMBLE = 1024 };
+  const tsp_str marker = TSP_STR("TRACE:\n");
+  const char *found =
+      memmem(head.data, TSP_MIN(head.size, LONGEST_PREAMBLE), marker.data, marker.size);
+  if (!found || tsp_compression_of(head) != TSP_UNCOMPRESSED) return head;
+  tsp_str rest = tsp_str_skip(head, (size_t)(found - head.data) + marker.size);
+  return tsp_compression_of(rest) == TSP_ZLIB ? rest : head;
+}
+
 /* Both take what they can of `bytes`, and return the size of their output. */
 static size_t step_zlib(tsp_inflater *inflater, tsp_str *bytes) {
   if (!inflater->inside_member) {

@@ -14,6 +14,10 @@ typedef enum tsp_compression { TSP_UNCOMPRESSED, TSP_GZIP, TSP_ZLIB, TSP_ZSTD } 
 /* Tells by the first four bytes. */
 tsp_compression tsp_compression_of(tsp_str head);
 
+/* `atrace -z` prints a few words and "TRACE:" before its compressed bytes. Returns those bytes, or
+ * all of any other head. */
+tsp_str tsp_skip_atrace_preamble(tsp_str head);
+
 typedef struct tsp_inflater tsp_inflater;
 
 /* The scope owns it. */

@@ -4,6 +4,7 @@
 
 #include "core/import/registry.h"
 #include "core/input/inflater.h"
+#include "core/input/utf16.h"
 #include "core/load/pipeline.h"
 
 enum { MOST_COMPRESSION_LAYERS = 4, SHOWN_BYTES = 16, UUID_HASHED_BYTES = 4096 };
@@ -16,7 +17,8 @@ struct tsp_source {
   uint64_t size;
   tsp_buffer head; /* Until it is known which of the two below takes the bytes. */
 
-  tsp_inflater *inflater;
+  tsp_stream *unwrapper;  /* Leads to `inner`. */
+  tsp_inflater *inflater; /* If that is what it is. */
   tsp_source *inner;
 
   tsp_pipeline *pipeline;
@@ -43,23 +45,32 @@ static tsp_status refuse(tsp_source *source, tsp_error *err) {
 
 static tsp_status pass_on(tsp_source *source, tsp_str bytes, tsp_error *err) {
   if (source->pipeline) return tsp_pipeline_write(source->pipeline, bytes, err);
-  tsp_stream *compressed = tsp_inflater_stream(source->inflater);
-  return compressed->write(compressed, bytes, err);
+  return source->unwrapper->write(source->unwrapper, bytes, err);
+}
+
+/* For an input that is compressed, or else in UTF-16. */
+static tsp_status unwrap(tsp_source *source, tsp_str head, tsp_error *err) {
+  tsp_memory *memory = source->import->memory;
+  if (source->layer == MOST_COMPRESSION_LAYERS)
+    return tsp_fail(err, TSP_BAD_INPUT, "the input is compressed more than %d times over",
+                    MOST_COMPRESSION_LAYERS);
+  source->inner = tsp_source_new(source->import, source->cancelled);
+  source->inner->layer = source->layer + 1;
+  tsp_compression compression = tsp_compression_of(head);
+  if (compression == TSP_UNCOMPRESSED) {
+    TSP_TRY(tsp_utf16_stream_new(memory, &source->inner->stream, &source->unwrapper, err));
+  } else {
+    source->inflater = tsp_inflater_new(memory, compression, &source->inner->stream);
+    source->unwrapper = tsp_inflater_stream(source->inflater);
+  }
+  return pass_on(source, head, err);
 }
 
 static tsp_status identify(tsp_source *source, tsp_error *err) {
   const tsp_import *import = source->import;
-  tsp_str head = tsp_buffer_str(&source->head);
-  tsp_compression compression = tsp_compression_of(head);
-  if (compression != TSP_UNCOMPRESSED) {
-    if (source->layer == MOST_COMPRESSION_LAYERS)
-      return tsp_fail(err, TSP_BAD_INPUT, "the input is compressed more than %d times over",
-                      MOST_COMPRESSION_LAYERS);
-    source->inner = tsp_source_new(import, source->cancelled);
-    source->inner->layer = source->layer + 1;
-    source->inflater = tsp_inflater_new(import->memory, compression, &source->inner->stream);
-    return pass_on(source, head, err);
-  }
+  tsp_str head = tsp_skip_atrace_preamble(tsp_buffer_str(&source->head));
+  if (tsp_compression_of(head) != TSP_UNCOMPRESSED || tsp_is_utf16(head))
+    return unwrap(source, head, err);
   const tsp_format *const *format = tsp_formats;
   while (*format && !(*format)->detect(head)) format++;
   if (!*format) return refuse(source, err);
@@ -72,7 +83,7 @@ static tsp_status identify(tsp_source *source, tsp_error *err) {
 }
 
 static bool is_identified(const tsp_source *source) {
-  return source->inflater || source->pipeline;
+  return source->unwrapper || source->pipeline;
 }
 
 static tsp_status write_bytes(tsp_stream *stream, tsp_str bytes, tsp_error *err) {
@@ -111,7 +122,7 @@ tsp_status tsp_source_end(tsp_source *source, tsp_error *err) {
       if (fault) tsp_stats_at_byte(stats, &tsp_stat_input_truncated, fault_offset);
       return TSP_OK;
     }
-    if (!fault) fault = tsp_inflater_fault(source->inflater, &fault_offset);
+    if (!fault && source->inflater) fault = tsp_inflater_fault(source->inflater, &fault_offset);
   }
   return fault ? tsp_fail(err, TSP_BAD_INPUT, "cannot decompress the input: %s", fault) : TSP_OK;
 }

@@ -1,5 +1,5 @@
-/* source.h: one input, told by its first bytes: compressed, and so the way into another source, or
- * in a format that a pipeline reads.
+/* source.h: one input, told by its first bytes: compressed or UTF-16, and so the way into another
+ * source, or in a format that a pipeline reads.
  *
  * Calls unwind when memory runs out (see memory.h). Threads: one caller at a time. */
 #pragma once

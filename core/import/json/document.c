@@ -94,8 +94,10 @@ static const char *read_member(tsp_json_document *document, const char *at) {
   } else if (tsp_str_is(key, "displayTimeUnit")) {
     count(document, &tsp_stat_json_display_time_unit, at);
   } else if (tsp_str_is(key, "systemTraceEvents")) {
-    count(document, &tsp_stat_json_system_trace_skipped, at);
     document->findings.has_trace = true;
+    document->findings.has_system_trace |= *value == '"';
+    if (*value == '"') return enter(document, TSP_JSON_IN_SYSTEM_TRACE, value + 1);
+    count(document, &tsp_stat_json_system_trace_skipped, at);
   }
   return enter(document, TSP_JSON_IN_UNWANTED_VALUE, value);
 }
@@ -146,6 +148,30 @@ static const char *in_unwanted_value(tsp_json_document *document, const char *at
   return at;
 }
 
+/* Where the line of a string that starts at `at` ends: after a "\n" or at the closing quote. NULL
+ * if neither comes. */
+static const char *find_line_end(const char *at, const char *end) {
+  for (; (at = tsp_json_find_quote(at, end)) < end && *at != '"'; at += 2) {
+    if (end - at < 2) return NULL;
+    if (at[1] == 'n') return at + 2;
+  }
+  return at < end ? at : NULL;
+}
+
+/* The string is ftrace text, of any size, and is read a line at a time. */
+static const char *in_system_trace(tsp_json_document *document, const char *at) {
+  if (*at == '"') return enter(document, TSP_JSON_OUTSIDE, at + 1);
+  const char *line_end = find_line_end(at, end_of(document));
+  if (!line_end) return document->is_last ? end_of(document) : NULL;
+  tsp_json_scanner *scanner = &document->decoder.reader.scanner;
+  scanner->end = line_end + (line_end < end_of(document) && *line_end == '"');
+  tsp_str whole;
+  tsp_json_escaped_string(scanner, at, &scanner->value, &whole);
+  tsp_systrace_read(&document->system_decoder, &document->position.system,
+                    tsp_lines_of(tsp_buffer_str(&scanner->value), offset_of(document, at)));
+  return line_end;
+}
+
 /* Quotes cannot be trusted here. The damage ends at an object that is plainly an event, or once its
  * braces have balanced. */
 static const char *in_damage(tsp_json_document *document, const char *at) {
@@ -164,11 +190,6 @@ static const char *in_damage(tsp_json_document *document, const char *at) {
   return at + 1;
 }
 
-tsp_str tsp_json_skip_mark(tsp_str text) {
-  const tsp_str mark = TSP_STR("\xef\xbb\xbf");
-  return tsp_str_starts_with(text, mark) ? tsp_str_skip(text, mark.size) : text;
-}
-
 size_t tsp_json_document_read(tsp_json_document *document, tsp_str text, uint64_t offset,
                               bool is_last) {
   document->text = text;
@@ -178,13 +199,14 @@ size_t tsp_json_document_read(tsp_json_document *document, tsp_str text, uint64_
   document->metadata.count = 0;
   if (offset == 0 && text.size < 3 && !is_last) return 0; /* It may be part of a mark. */
 
-  const char *at = offset == 0 ? tsp_json_skip_mark(text).data : text.data;
+  const char *at = offset == 0 ? tsp_skip_byte_order_mark(text).data : text.data;
   while (at < end_of(document)) {
     const char *next = NULL;
     switch (document->position.place) {
       case TSP_JSON_AMONG_EVENTS: next = among_events(document, at); break;
       case TSP_JSON_OUTSIDE: next = outside(document, at); break;
       case TSP_JSON_IN_UNWANTED_VALUE: next = in_unwanted_value(document, at); break;
+      case TSP_JSON_IN_SYSTEM_TRACE: next = in_system_trace(document, at); break;
       case TSP_JSON_IN_DAMAGE: next = in_damage(document, at); break;
     }
     if (!next) break;

@@ -70,7 +70,10 @@ static tsp_row thread_in(tsp_json_handler *handler, int64_t pid, int64_t tid) {
   size_t slot = tsp_hash_pair((uint64_t)tid, (uint64_t)pid) % TSP_COUNT_OF(handler->recent_threads);
   tsp_row *recent = &handler->recent_threads[slot];
   const tsp_thread *thread = tsp_thread_at(processes, *recent);
-  if (!*recent || thread->tid != tid || tsp_process_at(processes, thread->upid)->pid != pid)
+  /* Kernel events in the same trace may have ended it. */
+  if (!*recent || !thread->listed || thread->tid != tid ||
+      tsp_process_at(processes, thread->upid)->pid != pid ||
+      tsp_process_at(processes, thread->upid)->replaced)
     *recent = tsp_thread_in(processes, pid, tid);
   return *recent;
 }

@@ -19,7 +19,7 @@ enum { CLOCK_OF_THE_FILE = 11 };
 typedef struct importer {
   const tsp_import *import;
   tsp_json_handler *handler;
-  tsp_event_kind kind;
+  tsp_event_kind kind, system_kind;
   atomic_bool has_complete_events;
 
   /* The rest is for the ordered step. */
@@ -36,7 +36,7 @@ typedef struct thread_state {
 } thread_state;
 
 static bool detect(tsp_str head) {
-  tsp_str text = tsp_json_skip_mark(head);
+  tsp_str text = tsp_skip_byte_order_mark(head);
   const char *at = text.data;
   const char *end = at + text.size;
   while (at < end && *at && tsp_json_is_space(*at)) at++;
@@ -53,6 +53,7 @@ static void *open_importer(const tsp_import *import) {
   self->import = import;
   self->handler = tsp_json_handler_new(import->trackers);
   self->kind = tsp_sorter_add_handler(import->sorter, tsp_json_handle, self->handler);
+  self->system_kind = tsp_ftrace_text_add_handler(import);
   self->unread.memory = import->memory;
   tsp_metadata_integer(&import->trackers->metadata, TSP_METADATA_SINGLE,
                        TSP_STR("trace_time_clock_id"), CLOCK_OF_THE_FILE);
@@ -80,6 +81,8 @@ static void decode(void *context, tsp_chunk *chunk) {
   if (!state) {
     chunk->state = state = TSP_NEW(self->import->memory, thread_state);
     tsp_json_decoder_init(&state->document.decoder, &chunk->scribe, &chunk->events, self->kind);
+    tsp_ftrace_decoder_init(&state->document.system_decoder, &chunk->scribe, &chunk->events,
+                            self->system_kind);
   }
   state->guessed = chunk->offset > 0 && tsp_str_starts_with(chunk->bytes, TSP_STR("{"));
   if (state->guessed)
@@ -93,6 +96,7 @@ static void adopt(importer *self, tsp_json_document *document, size_t used) {
   self->position = document->position;
   self->has_trace |= found->has_trace;
   self->in_object = found->opened_object || (self->in_object && !found->closed_object);
+  if (found->has_system_trace) tsp_processes_claim_idle(&self->import->trackers->processes);
   if (document->decoder.has_complete_events) {
     self->has_complete_events = true;
     tsp_json_expect_complete_events(self->handler);

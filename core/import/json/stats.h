@@ -10,7 +10,7 @@
   X(json_truncated, DATA_LOSS, TRACE, "JSON traces that are cut off")                            \
   X(json_unsupported_phase, NOTICE, TRACE, "JSON events of a phase that is not imported")        \
   X(json_cpu_profile_skipped, NOTICE, TRACE, "V8 CPU profile events, which are not imported")    \
-  X(json_system_trace_skipped, NOTICE, TRACE, "systemTraceEvents texts, which are not imported") \
+  X(json_system_trace_skipped, NOTICE, TRACE, "systemTraceEvents values that are not text")      \
   X(json_display_time_unit, INFO, TRACE, "displayTimeUnit keys, which do not change any time")   \
   X(slice_spill_overlapping_complete_event, ERROR, ANALYSIS,                                     \
     "Slices moved to a side track for partly overlapping another of their thread")

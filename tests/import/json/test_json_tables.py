@@ -103,7 +103,7 @@ def test_what_is_not_imported_is_counted():
         {"ph": "S", "ts": 1},
         {"ph": "T", "name": "Running", "ts": 1, "dur": 1, "args": {"cpu": 10**6}},
     )
-    trace = f'{{"systemTraceEvents": "# tracer: nop\\n", "traceEvents": {events}}}'
+    trace = f'{{"systemTraceEvents": {{"name": "ETW"}}, "traceEvents": {events}}}'
     assert query(trace, "SELECT name, value FROM stats WHERE value > 0 ORDER BY name").rows == [
         ("json_cpu_profile_skipped", 1),
         ("json_parser_failure", 1),

@@ -1,0 +1,96 @@
+#include "core/import/ftrace_text/layouts.h"
+
+#include "core/base/macros.h"
+
+#define PREVIOUS_TASK                                                  \
+  "prev_comm={prev_comm:s} prev_pid={prev_pid} prev_prio={prev_prio} " \
+  "prev_state={prev_state:state}"
+#define NEXT_TASK "next_comm={next_comm:s} next_pid={next_pid} next_prio={next_prio}"
+
+static const tsp_ftrace_layout layouts[] = {
+    /* trace-cmd puts the writing function, or its address, before the text. */
+    {{"print"},
+     .patterns = {"tracing_mark_write: {buf:s}", "0x{:x}s: {buf:s}", "0x{:x}: {buf:s}", "{buf:s}"}},
+
+    {{"sched_switch"},
+     .patterns = {PREVIOUS_TASK " ==> " NEXT_TASK, PREVIOUS_TASK " " NEXT_TASK,
+                  "{prev_comm:s}:{prev_pid} [{prev_prio}] {prev_state:state} ==> "
+                  "{next_comm:s}:{next_pid} [{next_prio}]",
+                  PREVIOUS_TASK " {:s} " NEXT_TASK},
+     .needed = {"prev_pid", "prev_prio", "next_pid", "next_prio"}},
+    {{"sched_waking", "sched_wakeup", "sched_wakeup_new"},
+     .patterns = {"comm={comm:s} pid={pid} prio={prio} target_cpu={target_cpu}",
+                  "comm={comm:s} pid={pid} prio={prio} success={success} target_cpu={target_cpu}",
+                  "{comm:s}:{pid} [{prio}]{:s}CPU:{target_cpu}"},
+     .needed = {"pid"}},
+    {{"sched_blocked_reason"},
+     .patterns = {"pid={pid} iowait={io_wait} caller={caller:w}",
+                  "pid={pid} io_wait={io_wait} caller={caller:w}", "pid={pid} iowait={io_wait}"}},
+    {{"sched_process_exit", "sched_process_free"}, .needed = {"pid"}},
+    {{"sched_process_fork"},
+     .patterns =
+         {"comm={parent_comm:s} pid={parent_pid} child_comm={child_comm:s} child_pid={child_pid}"},
+     .needed = {"parent_pid", "child_pid"}},
+    {{"task_newtask"},
+     .patterns =
+         {"pid={pid} comm={comm:s} clone_flags={clone_flags:x} oom_score_adj={oom_score_adj}"}},
+
+    {{"cpu_frequency", "cpu_idle"},
+     .patterns = {"state={state} cpu_id={cpu_id}"},
+     .needed = {"state", "cpu_id"}},
+    {{"cpu_frequency_limits"},
+     .patterns = {"min={min_freq} max={max_freq} cpu_id={cpu_id}"},
+     .needed = {"cpu_id"}},
+    {{"clock_set_rate", "clock_enable", "clock_disable"},
+     .patterns = {"name={name:w} state={state}", "{name:w} state={state}"}},
+    {{"suspend_resume"}, .patterns = {"{action:s}[{val}] {start:end|begin}"}, .needed = {"start"}},
+    {{"thermal_temperature"}, .needed = {"temp"}},
+    {{"cdev_update"}, .needed = {"target"}},
+
+    {{"irq_handler_entry"}, .patterns = {"irq={irq} name={name:s}"}},
+    {{"irq_handler_exit"},
+     .patterns = {"irq={irq} ret={ret:unhandled|handled}"},
+     .needed = {"irq"}},
+    {{"softirq_entry", "softirq_exit", "softirq_raise"}, .patterns = {"vec={vec}"}},
+    {{"workqueue_execute_start", "workqueue_execute_end"},
+     .patterns = {"work struct {:s}: function {function:s}", "work struct{:s}",
+                  "work={:w} function={function:s}", "work={:w}"}},
+    {{"sys_enter"}, .patterns = {"NR {id}"}, .needed = {"id"}},
+    {{"sys_exit"}, .patterns = {"NR {id} = {ret}"}, .needed = {"id"}},
+    {{"block_io_start", "block_io_done"},
+     .patterns = {"{dev:device} {rwbs:w} {bytes} ({cmd:s}) {sector} + {nr_sector}"},
+     .needed = {"dev"}},
+
+    {{"binder_transaction"},
+     .patterns = {"transaction={debug_id} dest_node={target_node} dest_proc={to_proc} "
+                  "dest_thread={to_thread} reply={reply} flags={flags:x} code={code:w}"},
+     .needed = {"debug_id", "to_proc"}},
+    {{"binder_transaction_received"},
+     .patterns = {"transaction={debug_id}"},
+     .needed = {"debug_id"}},
+    {{"binder_transaction_alloc_buf"},
+     .patterns = {"transaction={debug_id} data_size={data_size} offsets_size={offsets_size}"},
+     .needed = {"data_size", "offsets_size"}},
+    {{"binder_command", "binder_return"}, .patterns = {"cmd={cmd}"}},
+
+    {{"rss_stat"},
+     .patterns = {"mm_id={mm_id} curr={curr} member={member} size={size}",
+                  "member={member} size={size}",
+                  "mm_id={mm_id} curr={curr} "
+                  "type=MM_{member:FILEPAGES|ANONPAGES|SWAPENTS|SHMEMPAGES} size={size}"},
+     .needed = {"member", "size"}},
+};
+
+tsp_str tsp_ftrace_binary_name(tsp_str printed) {
+  /* The kernel prints the name of the function that wrote a marker, or 0 if it has no symbols. */
+  bool is_marker = tsp_str_is(printed, "tracing_mark_write") || tsp_str_is(printed, "0");
+  return is_marker ? TSP_STR("print") : printed;
+}
+
+const tsp_ftrace_layout *tsp_ftrace_layout_of(tsp_str name) {
+  for (const tsp_ftrace_layout *layout = layouts; layout < layouts + TSP_COUNT_OF(layouts);
+       layout++)
+    for (const char *const *event = layout->events; *event; event++)
+      if (tsp_str_is(name, *event)) return layout;
+  return NULL;
+}
