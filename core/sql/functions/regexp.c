@@ -102,11 +102,11 @@ static tsp_status extract(const tsp_call *call, const pattern *regexp, tsp_error
   return TSP_OK;
 }
 
-static tsp_status replace(const tsp_call *call, const pattern *regexp, tsp_error *err) {
+static tsp_status substitute(const tsp_call *call, const pattern *regexp, tsp_str replacement,
+                             tsp_error *err) {
   tsp_str text = tsp_sqlite_text(call->argv[0]);
-  tsp_str replacement = tsp_sqlite_text(call->argv[2]);
-  uint32_t options =
-      PCRE2_SUBSTITUTE_GLOBAL | PCRE2_SUBSTITUTE_OVERFLOW_LENGTH | PCRE2_SUBSTITUTE_UNSET_EMPTY;
+  uint32_t options = PCRE2_SUBSTITUTE_GLOBAL | PCRE2_SUBSTITUTE_OVERFLOW_LENGTH |
+                     PCRE2_SUBSTITUTE_UNSET_EMPTY | PCRE2_SUBSTITUTE_UNKNOWN_UNSET;
   for (size_t room = text.size + replacement.size + 1;;) {
     PCRE2_UCHAR *out = sqlite3_malloc64(room);
     if (!out) return tsp_fail_no_memory(err);
@@ -126,6 +126,24 @@ static tsp_status replace(const tsp_call *call, const pattern *regexp, tsp_error
     else
       return fail(call, "cannot replace", result, err);
   }
+}
+
+/* In Perfetto $& is the whole match, and a dollar that starts no reference is itself. */
+static tsp_status replace(const tsp_call *call, const pattern *regexp, tsp_error *err) {
+  tsp_str given = tsp_sqlite_text(call->argv[2]);
+  char *spelt = sqlite3_malloc64(2 * given.size + 1);
+  if (!spelt) return tsp_fail_no_memory(err);
+  size_t size = 0;
+  for (size_t i = 0; i < given.size; i++) {
+    spelt[size++] = given.data[i];
+    char next = given.data[i + 1]; /* A NUL follows the text. */
+    if (given.data[i] != '$' || (next >= '0' && next <= '9')) continue;
+    spelt[size++] = next == '&' ? '0' : '$';
+    if (next == '&' || next == '$') i++;
+  }
+  tsp_status status = substitute(call, regexp, (tsp_str){spelt, size}, err);
+  sqlite3_free(spelt);
+  return status;
 }
 
 static tsp_status regexp(const tsp_call *call, tsp_error *err) {

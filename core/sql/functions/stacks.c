@@ -32,8 +32,8 @@ static void append_entry(sqlite3_str *text, entry *one) {
 static tsp_status return_stack(const tsp_call *call, sqlite3_str *text, tsp_error *err) {
   int problem = sqlite3_str_errcode(text);
   int size = sqlite3_str_length(text);
-  if (!problem)
-    sqlite3_result_blob(call->context, size ? sqlite3_str_value(text) : "", size, SQLITE_TRANSIENT);
+  if (!problem && size)
+    sqlite3_result_blob(call->context, sqlite3_str_value(text), size, SQLITE_TRANSIENT);
   sqlite3_free(sqlite3_str_finish(text));
   return problem ? tsp_fail_no_memory(err) : TSP_OK;
 }

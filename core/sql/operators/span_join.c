@@ -205,9 +205,6 @@ static tsp_status sweep(joiner *self, size_t group, tsp_cell partition) {
 }
 
 static tsp_status sweep_partitions(joiner *self) {
-  /* As in Perfetto, an empty side with no partitions leaves none of the other side's. */
-  for (size_t i = 0; i < 2; i++)
-    if (!self->join->sides[i].partition && !self->sides[i].rows.count) return TSP_OK;
   if (self->partitions.count) tsp_index_sort_cells(self->partitions.items, self->partitions.count);
   for (size_t i = 0; i < self->partitions.count; i++) {
     tsp_cell partition = self->partitions.items[i];
