@@ -51,6 +51,7 @@ extern const tsp_function tsp_clock_functions[];
 extern const tsp_function tsp_latest_functions[];
 extern const tsp_function tsp_stack_functions[];
 extern const tsp_function tsp_export_functions[];
+extern const tsp_function tsp_ftrace_functions[];
 extern const tsp_function tsp_intersect_functions[];
 
 /* Needs the catalog's `memory`, `db` and `trace`. May unwind. */

@@ -24,7 +24,7 @@ static tsp_status table_info(tsp_table_call *call, tsp_error *err) {
   const char *name = tsp_sqlite_text(call->argv[0]).data;
   const tsp_relation *relation = tsp_catalog_resolve_any(call->catalog, name);
   if (!relation) return tsp_fail(err, TSP_BAD_INPUT, "Perfetto table '%s' not found", name);
-  for (size_t i = 0; i < relation->column_count; i++) {
+  for (size_t i = 0; i < relation->column_count + relation->is_made; i++) {
     const tsp_column *column = &relation->table->columns[i];
     bool is_id = counts_rows(column);
     int order = column->sorted ? SORTED : UNSORTED;
