@@ -84,10 +84,27 @@ SPANS = [(10, 10, "p"), (20, 10, "q")]
 @pytest.mark.parametrize(
     "kind, left, right, rows",
     [
-        ("SPAN_JOIN", POINTS, SPANS, []),
-        ("SPAN_JOIN", SPANS, POINTS, []),
-        ("SPAN_LEFT_JOIN", POINTS, SPANS, []),
-        ("SPAN_OUTER_JOIN", SPANS, POINTS, []),
+        ("SPAN_JOIN", POINTS, SPANS, [(10, 0, 2, "p"), (12, -1, 3, "p"), (20, 0, 4, "q")]),
+        ("SPAN_JOIN", SPANS, POINTS, [(10, 0, "p", 2), (12, -1, "p", 3)]),
+        (
+            "SPAN_LEFT_JOIN",
+            POINTS,
+            SPANS,
+            [(5, 0, 1, None), (10, 0, 2, "p"), (12, -1, 3, "p"), (20, 0, 4, "q"), (30, 0, 5, None)],
+        ),
+        (
+            "SPAN_OUTER_JOIN",
+            SPANS,
+            POINTS,
+            [
+                (5, 0, None, 1),
+                (10, 0, "p", 2),
+                (10, 2, "p", None),
+                (12, -1, "p", 3),
+                (12, 8, "p", None),
+                (20, 10, "q", None),
+            ],
+        ),
     ],
 )
 def test_instants_and_unfinished_spans_give_perfettos_rows(kind, left, right, rows):

@@ -172,7 +172,8 @@ def test_export_json_needs_file_access_and_writes_a_trace_that_loads(tmp_path):
         ),
         (
             "SELECT name, layout_depth FROM slice "
-            "JOIN experimental_slice_layout((SELECT group_concat(id) FROM track)) USING (id) ORDER BY id",
+            "JOIN experimental_slice_layout((SELECT group_concat(id) FROM track)) "
+            "USING (id) ORDER BY id",
             [
                 ("root", 0),
                 ("left", 1),

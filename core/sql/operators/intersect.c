@@ -57,6 +57,7 @@ typedef struct lane {
   TSP_ARRAY(const tsp_span *) open; /* May still hold some that have ended. */
   const tsp_span *longest;          /* Of those that have started: the last to end. */
   const tsp_span *chosen;
+  size_t choice; /* Where that is in `open`. */
 } lane;
 
 typedef struct sweeper {
@@ -99,19 +100,19 @@ static void emit(sweeper *self, int64_t ts) {
  * does. */
 static tsp_status emit_choices(sweeper *self, const lane *newcomer) {
   int64_t ts = newcomer->chosen->ts;
-  size_t choices[TSP_INTERSECT_MAX_SETS];
   for (size_t i = 0; i < self->count; i++) {
-    choices[i] = 0;
+    self->lanes[i].choice = 0;
     if (&self->lanes[i] != newcomer) drop_ended(&self->lanes[i], ts);
   }
   for (size_t turning = 0; turning < self->count;) {
     for (size_t i = 0; i < self->count; i++)
       if (&self->lanes[i] != newcomer)
-        self->lanes[i].chosen = self->lanes[i].open.items[choices[i]];
+        self->lanes[i].chosen = self->lanes[i].open.items[self->lanes[i].choice];
     emit(self, ts);
     TSP_TRY(tsp_operator_pulse(self->pulse, self->count));
-    for (turning = 0; turning < self->count; choices[turning++] = 0)
-      if (&self->lanes[turning] != newcomer && ++choices[turning] < self->lanes[turning].open.count)
+    for (turning = 0; turning < self->count; self->lanes[turning++].choice = 0)
+      if (&self->lanes[turning] != newcomer &&
+          ++self->lanes[turning].choice < self->lanes[turning].open.count)
         break;
   }
   return TSP_OK;
