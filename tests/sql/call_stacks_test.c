@@ -1,4 +1,5 @@
-/* call_stacks_test.c: the SQL functions on call stacks, over tables that are built here. */
+/* call_stacks_test.c: the SQL functions on call stacks, over tables that are built here, and the
+ * cancelling of operators. */
 #include "core/base/buffer.h"
 #include "core/sql/session.h"
 #include "core/store/builder.h"
@@ -171,12 +172,44 @@ static void a_profile_has_made_up_frames_inlining_and_values(void **state) {
       "inlined L10 outer L11 1005 onDraw 1001 art::main() 1000 thread =32=2\n");
 }
 
+static tsp_status cancel(tsp_sink *sink, tsp_error *err) {
+  (void)sink;
+  return tsp_fail(err, TSP_CANCELLED, "cancelled");
+}
+
+/* Each does far more work in its sweep than SQLite does to feed it. */
+static void operators_can_be_cancelled(void **state) {
+  fixture *self = *state;
+  run(self,
+      "CREATE TABLE n AS WITH RECURSIVE r(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM r "
+      "LIMIT 400) SELECT i FROM r");
+  run(self, "CREATE VIEW a AS SELECT i, 0 AS ts, 999 AS dur FROM n");
+  run(self, "CREATE VIEW b AS SELECT i AS ts, 1 AS dur FROM n");
+  run(self, "CREATE VIRTUAL TABLE j USING SPAN_JOIN(a PARTITIONED i, b)");
+  static const char *const statements[] = {
+      "SELECT 'done' FROM j LIMIT 1",
+      "WITH s AS (SELECT * FROM a) SELECT 'done' FROM __intersection_rows((SELECT __intersect("
+      "(SELECT __intervals(i, ts, dur) FROM s), (SELECT __intervals(i, ts, dur) FROM s)))) LIMIT 1",
+  };
+  for (size_t i = 0; i < TSP_COUNT_OF(statements); i++) {
+    self->sink.tick = cancel;
+    tsp_error err;
+    size_t offset = 0;
+    assert_int_equal(
+        tsp_session_run(self->session, tsp_str_of(statements[i]), &offset, &self->sink, &err),
+        TSP_CANCELLED);
+    self->sink.tick = NULL;
+    assert_string_equal(run(self, statements[i]), "done");
+  }
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(ancestors_come_root_first),
       cmocka_unit_test(a_stack_is_annotated_leaf_first),
       cmocka_unit_test(a_profile_counts_equal_stacks_together),
       cmocka_unit_test(a_profile_has_made_up_frames_inlining_and_values),
+      cmocka_unit_test(operators_can_be_cancelled),
   };
   return cmocka_run_group_tests(tests, set_up, tear_down);
 }

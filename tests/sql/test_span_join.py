@@ -233,3 +233,16 @@ def test_an_empty_set_meets_nothing_and_a_negative_duration_is_an_error():
     assert query(EMPTY, script + select).value == 0
     script += "INSERT INTO b VALUES (0, 3, -1, 0);"
     assert "at ts 3 has the negative dur -1" in failure(EMPTY, script + select)
+
+
+def test_grouping_and_ordering_a_join_agree_with_a_plain_table():
+    values = [3, None, "b", 2.5, "B", -1, 3, "b", None, 1e300, "", 2**62]
+    script = join("SPAN_JOIN", [(i, 1, x) for i, x in enumerate(values)], [(0, 99, 0)])
+    script += "INSERT INTO a VALUES (50, 1, x'01'), (51, 1, 3.0);"
+    sql = """SELECT x + 0, count(*), sum(ts) FROM {0} GROUP BY x ORDER BY x;
+             SELECT quote(x) FROM {0} WHERE ts < 51 ORDER BY x;
+             SELECT count(*) FROM {0} GROUP BY x COLLATE NOCASE;
+             SELECT x FROM {0} WHERE ts < 0 ORDER BY x"""
+    assert (
+        query(EMPTY, script + sql.format("j")).rows == query(EMPTY, script + sql.format("a")).rows
+    )

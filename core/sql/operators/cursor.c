@@ -1,4 +1,5 @@
-/* cursor.c: see cursor.h. `idxNum` is the number of the key's column plus one, or 0. */
+/* cursor.c: see cursor.h. `idxNum` is 0, or counts from 1 the column to look a key up in, or from
+ * -1 the column to order by. */
 #include "core/sql/operators/cursor.h"
 
 #include "core/sql/values.h"
@@ -67,18 +68,29 @@ void tsp_rowset_plan_lookup(sqlite3_index_info *info, int column_count, int argu
   }
   info->estimatedRows = info->idxNum ? ASSUMED_ROWS_PER_KEY : ASSUMED_ROWS;
   info->estimatedCost = (double)info->estimatedRows;
+  if (info->idxNum || info->orderByConsumed || info->nOrderBy != 1) return;
+  int column = info->aOrderBy->iColumn;
+  /* DISTINCT is left to SQLite, so that values come in the order in which they first appear. */
+  if (info->aOrderBy->desc || column < 0 || column >= column_count ||
+      sqlite3_vtab_distinct(info) > 1)
+    return;
+  info->idxNum = -1 - column;
+  info->orderByConsumed = true;
 }
 
 typedef struct search {
   tsp_rowset_cursor *cursor;
-  size_t column;
-  tsp_value key;
+  int plan;
+  sqlite3_value **key;
 } search;
 
 static tsp_status find_rows(void *context, tsp_error *err) {
   (void)err;
   const search *wanted = context;
-  wanted->cursor->chain = tsp_rowset_find(wanted->cursor->rows, wanted->column, wanted->key);
+  tsp_rowset *rows = wanted->cursor->rows;
+  wanted->cursor->chain = wanted->plan < 0 ? tsp_rowset_order(rows, (size_t)(-1 - wanted->plan))
+                                           : tsp_rowset_find(rows, (size_t)wanted->plan - 1,
+                                                             tsp_sqlite_value(*wanted->key));
   return TSP_OK;
 }
 
@@ -87,7 +99,7 @@ int tsp_rowset_cursor_start(tsp_rowset_cursor *cursor, tsp_rowset *rows, int pla
   cursor->rows = rows;
   cursor->chain = (tsp_row_chain){0, NULL};
   if (!plan || !rows) return SQLITE_OK;
-  search wanted = {cursor, (size_t)plan - 1, tsp_sqlite_value(*key)};
+  search wanted = {cursor, plan, key};
   return tsp_operator_run(find_rows, &wanted, &cursor->base.pVtab->zErrMsg);
 }
 

@@ -35,7 +35,8 @@ int tsp_operator_declare(sqlite3 *db, sqlite3_str *text);
 bool tsp_operator_take_argument(sqlite3_index_info *info, int column, int argument);
 
 /* For xBestIndex: sets the costs and `idxNum`. If a join equates one of the first `column_count`
- * columns with a key, that becomes argument number `argument` of xFilter, counted from 1. */
+ * columns with a key, that becomes argument number `argument` of xFilter, counted from 1. Otherwise
+ * it takes on an order by one column, unless `orderByConsumed` is set. */
 void tsp_rowset_plan_lookup(sqlite3_index_info *info, int column_count, int argument);
 
 /* For xFilter: starts on the rows for that plan. `key` is where its argument would be. */

@@ -1,6 +1,8 @@
 /* rowset.c: see rowset.h. */
 #include "core/sql/operators/rowset.h"
 
+#include <stdlib.h>
+
 #include "core/base/map.h"
 #include "core/sql/values.h"
 
@@ -108,4 +110,57 @@ tsp_row_chain tsp_rowset_find(tsp_rowset *set, size_t column, tsp_value value) {
   if (is_number(value) ? lookup->has_bytes : lookup->has_numbers) return (tsp_row_chain){0, NULL};
   return (tsp_row_chain){(tsp_row)(tsp_map_get(&lookup->firsts, key_of(value), 0) - 1),
                          lookup->next};
+}
+
+/* The rows that hold one item, chained in order. */
+typedef struct run {
+  tsp_value value;
+  tsp_row first, last;
+} run;
+
+static int rank_of(tsp_value value) {
+  return value.type == TSP_VALUE_REAL ? TSP_VALUE_INTEGER : (int)value.type;
+}
+
+static long double exact_number(tsp_value value) {
+  return value.type == TSP_VALUE_REAL ? (long double)value.real : (long double)value.integer;
+}
+
+static int compare_runs(const void *first, const void *second) {
+  tsp_value a = ((const run *)first)->value;
+  tsp_value b = ((const run *)second)->value;
+  if (rank_of(a) != rank_of(b) || a.type == TSP_VALUE_NULL) return rank_of(a) - rank_of(b);
+  if (!is_number(a)) return tsp_str_compare(a.bytes, b.bytes);
+  return (exact_number(a) > exact_number(b)) - (exact_number(a) < exact_number(b));
+}
+
+/* Only the distinct items are sorted, and in a GROUP BY those are few. */
+tsp_row_chain tsp_rowset_order(tsp_rowset *set, size_t column) {
+  tsp_rowset_column *items = tsp_rowset_column_at(set, column);
+  if (items->order.next || !set->count) return items->order;
+  tsp_row *next = tsp_alloc(set->memory, set->count * sizeof *next);
+  TSP_ARRAY(run) runs = {0};
+  tsp_map numbers = {.memory = set->memory}; /* Of runs, plus one. */
+  for (tsp_row row = 0; row < set->count; row++) {
+    tsp_item item = tsp_rowset_get(set, column, row);
+    uint64_t cell = item.kind == TSP_ITEM_NULL ? 0 : (uint64_t)item.cell;
+    size_t number = tsp_map_get(&numbers, cell, item.kind);
+    if (number && runs.items) {
+      run *same = &runs.items[number - 1];
+      next[same->last] = row;
+      same->last = row;
+    } else {
+      *TSP_PUSH(set->memory, &runs) = (run){tsp_rowset_value(set, column, row), row, row};
+      tsp_map_set(&numbers, cell, item.kind, runs.count);
+    }
+  }
+  tsp_map_clear(&numbers);
+  if (runs.count) qsort(runs.items, runs.count, sizeof(run), compare_runs);
+  items->order = (tsp_row_chain){TSP_NO_ROW, next};
+  for (size_t i = runs.count; i-- > 0;) {
+    next[runs.items[i].last] = items->order.first;
+    items->order.first = runs.items[i].first;
+  }
+  tsp_release(set->memory, runs.items);
+  return items->order;
 }

@@ -29,10 +29,18 @@ typedef struct tsp_item_block {
   uint8_t kinds[TSP_BLOCK_ROWS];
 } tsp_item_block;
 
+/* Rows `first`, then `next[first]` and so on, up to TSP_NO_ROW. Without `next`, every row from
+ * `first`. */
+typedef struct tsp_row_chain {
+  tsp_row first;
+  const tsp_row *next;
+} tsp_row_chain;
+
 typedef struct tsp_rowset_column {
   TSP_ARRAY(tsp_item_block *) blocks;
   const tsp_pool *strings; /* A pool of the store. */
   struct tsp_lookup *lookup;
+  tsp_row_chain order;
 } tsp_rowset_column;
 
 typedef struct tsp_rowset {
@@ -95,13 +103,9 @@ tsp_value tsp_rowset_value(const tsp_rowset *set, size_t column, tsp_row row);
 
 void tsp_rowset_result(const tsp_rowset *set, size_t column, tsp_row row, sqlite3_context *context);
 
-/* Rows in ascending order: `first`, then `next[first]` and so on, up to TSP_NO_ROW. Without `next`,
- * every row from `first`. */
-typedef struct tsp_row_chain {
-  tsp_row first;
-  const tsp_row *next;
-} tsp_row_chain;
-
 /* The rows of a finished set whose column may equal the value: SQLite has the last word. The first
  * call indexes the column. */
 tsp_row_chain tsp_rowset_find(tsp_rowset *set, size_t column, tsp_value value);
+
+/* All the rows of a finished set, as SQLite would order them by a column. */
+tsp_row_chain tsp_rowset_order(tsp_rowset *set, size_t column);
