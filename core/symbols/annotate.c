@@ -16,11 +16,13 @@ static const struct mapping_rule {
     {'.', ".oat", TSP_ANNOTATION_AOT},           {'.', ".odex", TSP_ANNOTATION_AOT},
 };
 
-static tsp_annotation classify_mapping(const char *path) {
+static tsp_annotation classify_mapping(tsp_str path) {
   for (size_t i = 0; i < TSP_COUNT_OF(mapping_rules); i++) {
     const struct mapping_rule *rule = &mapping_rules[i];
-    const char *part = rule->from_last ? strrchr(path, rule->from_last) : path;
-    if (part && strncmp(part, rule->start, strlen(rule->start)) == 0) return rule->kind;
+    size_t offset = rule->from_last ? path.size : 0;
+    for (size_t at = 0; rule->from_last && at < path.size; at++)
+      if (path.data[at] == rule->from_last) offset = at;
+    if (tsp_str_starts_with(tsp_str_skip(path, offset), tsp_str_of(rule->start))) return rule->kind;
   }
   return TSP_ANNOTATION_NONE;
 }
@@ -48,7 +50,7 @@ tsp_annotation tsp_annotate(tsp_annotator *annotator, const tsp_trace *trace, ts
   tsp_row mapping = tsp_table_follow(frames, TSP_COL_stack_profile_frame_mapping, frame, mappings);
   if (mapping == TSP_NO_ROW) return TSP_ANNOTATION_NONE;
   tsp_annotation kind =
-      classify_mapping(tsp_table_text(mappings, TSP_COL_stack_profile_mapping_name, mapping).data);
+      classify_mapping(tsp_table_text(mappings, TSP_COL_stack_profile_mapping_name, mapping));
   if (kind != TSP_ANNOTATION_RUNTIME) {
     annotator->in_java |= kind != TSP_ANNOTATION_NONE;
     return kind;
