@@ -53,26 +53,35 @@ typedef struct line {
   sqlite3_str *text;
 } line;
 
-/* Linux 4.14 renumbered the states. A trace that names no release is taken to be older. */
-static bool has_modern_states(const tsp_trace *trace) {
+/* A letter for each bit of a task's state, or a dot. Linux 4.8 and 4.14 changed them, and a trace
+ * that names no release is taken to be older. */
+static const char *state_letters(const tsp_trace *trace) {
   const tsp_table *metadata = &trace->tables[TSP_TABLE_metadata];
   for (tsp_row row = 0; row < metadata->row_count; row++) {
     if (!tsp_str_is(tsp_table_text(metadata, TSP_COL_metadata_name, row), "system_release"))
       continue;
     char *rest = NULL;
     long major = strtol(tsp_table_text(metadata, TSP_COL_metadata_str_value, row).data, &rest, 10);
-    return major > 4 || (major == 4 && *rest && strtol(rest + 1, NULL, 10) >= 14);
+    long minor = *rest ? strtol(rest + 1, NULL, 10) : 0;
+    if (major > 4 || (major == 4 && minor >= 14)) return "SDTtXZPI";
+    if (major == 4 && minor >= 8) return "SDTtXZxKWPN.";
   }
-  return false;
+  return "SDTtXZxKWPN";
 }
 
-/* A letter for each bit. The bit above them all marks a preemption. */
+/* The bit above all the letters marks a preemption. */
 static void write_task_state(const line *out, uint64_t bits) {
-  const char *letters = has_modern_states(out->trace) ? "SDTtXZPI" : "SDTtXZxKWPN";
-  size_t written = 0;
-  for (; *letters; letters++, bits >>= 1)
-    if (bits & 1) sqlite3_str_appendf(out->text, written++ ? "|%c" : "%c", *letters);
-  if (!written) sqlite3_str_appendall(out->text, bits ? "R+" : "R");
+  char name[32] = ""; /* With a bar before each letter. */
+  size_t size = 0;
+  for (const char *letter = state_letters(out->trace); *letter; letter++, bits >>= 1) {
+    if (!(bits & 1) || *letter == '.') continue;
+    name[size++] = '|';
+    name[size++] = *letter;
+  }
+  if (!size)
+    sqlite3_str_appendall(out->text, bits ? "R+" : "R");
+  else
+    sqlite3_str_appendall(out->text, strcmp(name, "|D|N") == 0 ? "I" : name + 1);
 }
 
 static void write_styled(const line *out, uint64_t value, char style) {

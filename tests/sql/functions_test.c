@@ -1,5 +1,7 @@
-/* call_stacks_test.c: the SQL functions on call stacks, over tables that are built here, and the
- * cancelling of operators. */
+/* functions_test.c: the SQL functions on call stacks and kernel events, over tables that are built
+ * here, and the cancelling of operators. */
+#include <stdio.h>
+
 #include "core/base/buffer.h"
 #include "core/sql/session.h"
 #include "core/store/builder.h"
@@ -54,6 +56,77 @@ static void add_stack(tsp_trace *trace, tsp_builder *tables) {
   }
 }
 
+enum { MAX_FIELDS = 7 };
+
+/* Thread 0 is the idle task, and thread 1 is "a-b" with tid 7. */
+static const struct event {
+  const char *name;
+  tsp_row thread;
+  struct {
+    const char *key, *text;
+    int64_t number;
+  } fields[MAX_FIELDS];
+  const char *line; /* As Perfetto writes it. */
+} events[] = {
+    {"sched_switch",
+     1,
+     {{"prev_comm", "a-b", 0},
+      {"prev_pid", NULL, 7},
+      {"prev_prio", NULL, 120},
+      {"prev_state", NULL, 3},
+      {"next_comm", "idle", 0},
+      {"next_pid", NULL, 0},
+      {"next_prio", NULL, 120}},
+     "             a_b-7     (-----) [002] .... 1.500002: sched_switch: prev_comm=a-b prev_pid=7 "
+     "prev_prio=120 prev_state=S|D ==> next_comm=idle next_pid=0 next_prio=120"},
+    {"print",
+     1,
+     {{"buf", "hello\n", 0}},
+     "             a_b-7     (-----) [002] .... 1.500003: tracing_mark_write: hello"},
+    {"softirq_entry",
+     0,
+     {{"vec", NULL, 3}},
+     "          <idle>-0     (-----) [002] .... 1.500004: softirq_entry: vec=3 [action=NET_RX]"},
+    {"cpu_frequency",
+     0,
+     {{"state", NULL, 300000}, {"cpu_id", NULL, 2}},
+     "          <idle>-0     (-----) [002] .... 1.500005: cpu_frequency: state=300000 cpu_id=2"},
+};
+
+static tsp_cell add_fields(tsp_trace *trace, const struct event *event) {
+  tsp_arg_key keys[MAX_FIELDS];
+  size_t count = 0;
+  for (; count < MAX_FIELDS && event->fields[count].key; count++) {
+    tsp_strid key = tsp_pool_intern(&trace->strings, tsp_str_of(event->fields[count].key));
+    keys[count] =
+        (tsp_arg_key){{key, key}, event->fields[count].text ? TSP_ARG_STRING : TSP_ARG_INT};
+  }
+  tsp_buffer set = {.memory = trace->memory};
+  tsp_str shape = {(const char *)keys, count * sizeof *keys};
+  tsp_buffer_varint(&set, tsp_pool_intern(&trace->args.shapes, shape));
+  for (size_t i = 0; i < count; i++) {
+    const char *text = event->fields[i].text;
+    tsp_buffer_varint(&set, tsp_zigzag(text ? tsp_pool_intern(&trace->strings, tsp_str_of(text))
+                                            : event->fields[i].number));
+  }
+  return tsp_pool_intern(&trace->args.sets, tsp_buffer_str(&set)) - 1;
+}
+
+static void add_events(tsp_trace *trace, tsp_builder *tables) {
+  tsp_builder *threads = &tables[TSP_TABLE_thread];
+  tsp_builder_set(threads, tsp_builder_add(threads), TSP_COL_thread_tid, 0);
+  tsp_builder_set(threads, tsp_builder_add(threads), TSP_COL_thread_tid, 7);
+  set_text(trace, threads, 1, TSP_COL_thread_name, "a-b");
+  tsp_builder *table = &tables[TSP_TABLE_ftrace_event];
+  for (tsp_row i = 0; i < TSP_COUNT_OF(events); i++) {
+    set_text(trace, table, tsp_builder_add(table), TSP_COL_ftrace_event_name, events[i].name);
+    tsp_builder_set(table, i, TSP_COL_ftrace_event_ts, 1500002000 + i * 1000);
+    tsp_builder_set(table, i, TSP_COL_ftrace_event_cpu, 2);
+    tsp_builder_set(table, i, TSP_COL_ftrace_event_utid, events[i].thread);
+    tsp_builder_set(table, i, TSP_COL_ftrace_event_arg_set_id, add_fields(trace, &events[i]));
+  }
+}
+
 static tsp_status begin(tsp_sink *sink, const tsp_result_header *header, tsp_error *err) {
   (void)header, (void)err;
   ((fixture *)sink)->output.size = 0;
@@ -79,6 +152,7 @@ static int set_up(void **state) {
   for (size_t i = 0; i < TSP_TABLE_COUNT; i++)
     tsp_builder_init(&tables[i], &tsp_schema[i], &self.trace->heap, memory);
   add_stack(self.trace, tables);
+  add_events(self.trace, tables);
   for (size_t i = 0; i < TSP_TABLE_COUNT; i++)
     tsp_builder_finish(&tables[i], &self.trace->strings, &self.trace->tables[i]);
   *state = &self;
@@ -172,6 +246,14 @@ static void a_profile_has_made_up_frames_inlining_and_values(void **state) {
       "inlined L10 outer L11 1005 onDraw 1001 art::main() 1000 thread =32=2\n");
 }
 
+static void events_are_written_as_the_kernel_writes_them(void **state) {
+  for (size_t i = 0; i < TSP_COUNT_OF(events); i++) {
+    char sql[32];
+    (void)snprintf(sql, sizeof sql, "SELECT to_ftrace(%zu)", i);
+    assert_string_equal(run(*state, sql), events[i].line);
+  }
+}
+
 static tsp_status cancel(tsp_sink *sink, tsp_error *err) {
   (void)sink;
   return tsp_fail(err, TSP_CANCELLED, "cancelled");
@@ -209,6 +291,7 @@ int main(void) {
       cmocka_unit_test(a_stack_is_annotated_leaf_first),
       cmocka_unit_test(a_profile_counts_equal_stacks_together),
       cmocka_unit_test(a_profile_has_made_up_frames_inlining_and_values),
+      cmocka_unit_test(events_are_written_as_the_kernel_writes_them),
       cmocka_unit_test(operators_can_be_cancelled),
   };
   return cmocka_run_group_tests(tests, set_up, tear_down);
