@@ -41,10 +41,18 @@
     "Those of them that could have been avoided")                                       \
   X(T, latched_fence_state, STRING, STORED, "State of the fence when latched")
 
-#define TSP_ANDROID_TABLES(X)                                                 \
-  X(android_logs, TSP_ANDROID_LOGS_COLUMNS, "Entries of logcat")              \
-  X(package_list, TSP_PACKAGE_LIST_COLUMNS, "Installed packages")             \
-  X(expected_frame_timeline_slice, TSP_EXPECTED_FRAME_TIMELINE_SLICE_COLUMNS, \
-    "When frames should have been drawn")                                     \
-  X(actual_frame_timeline_slice, TSP_ACTUAL_FRAME_TIMELINE_SLICE_COLUMNS,     \
+#define TSP_GPU_COUNTER_GROUP_COLUMNS(X, T)                       \
+  X(T, id, INTEGER, ROW, "Row id")                                \
+  X(T, group_id, INTEGER, STORED, "The group; 0 is unclassified") \
+  X(T, track_id, INTEGER, STORED, "The counter's track")          \
+  X(T, name, STRING, STORED, "The group's name")                  \
+  X(T, description, STRING, STORED, "What the group holds")
+
+#define TSP_ANDROID_TABLES(X)                                                                \
+  X(android_logs, TSP_ANDROID_LOGS_COLUMNS, "Entries of logcat")                             \
+  X(gpu_counter_group, TSP_GPU_COUNTER_GROUP_COLUMNS, "The groups that GPU counters are in") \
+  X(package_list, TSP_PACKAGE_LIST_COLUMNS, "Installed packages")                            \
+  X(expected_frame_timeline_slice, TSP_EXPECTED_FRAME_TIMELINE_SLICE_COLUMNS,                \
+    "When frames should have been drawn")                                                    \
+  X(actual_frame_timeline_slice, TSP_ACTUAL_FRAME_TIMELINE_SLICE_COLUMNS,                    \
     "When frames were drawn, and their jank")

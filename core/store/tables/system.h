@@ -39,6 +39,20 @@
   X(T, capacity, INTEGER, STORED, "Relative speed; 1024 is the fastest")                 \
   X(T, arg_set_id, INTEGER, STORED, "Its arguments, in args")
 
+#define TSP_CPU_AVAILABLE_FREQUENCIES_COLUMNS(X, T) \
+  X(T, id, INTEGER, ROW, "Row id")                  \
+  X(T, cpu, INTEGER, STORED, "The CPU")             \
+  X(T, freq, INTEGER, STORED, "Frequency, in kHz")  \
+  X(T, ucpu, INTEGER, COPY(T, cpu), "The row in cpu")
+
+#define TSP_FILEDESCRIPTOR_COLUMNS(X, T)                              \
+  X(T, id, INTEGER, ROW, "Row id")                                    \
+  X(T, ufd, INTEGER, ROW, "Same as id")                               \
+  X(T, fd, INTEGER, STORED, "The descriptor's number in its process") \
+  X(T, ts, INTEGER, STORED, "When it was seen open, in nanoseconds")  \
+  X(T, upid, INTEGER, STORED, "The process")                          \
+  X(T, path, STRING, STORED, "The file")
+
 #define TSP_SCHED_COLUMNS(X, T)                                              \
   X(T, id, INTEGER, ROW, "Row id")                                           \
   X(T, ts, INTEGER, STORED, "Start, in nanoseconds")                         \
@@ -78,6 +92,9 @@
   X(process, TSP_PROCESS_COLUMNS, "Processes; row 0 is the idle task")                   \
   X(thread, TSP_THREAD_COLUMNS, "Threads; row 0 is the idle task")                       \
   X(cpu, TSP_CPU_COLUMNS, "The CPUs that the trace mentions")                            \
+  X(cpu_available_frequencies, TSP_CPU_AVAILABLE_FREQUENCIES_COLUMNS,                    \
+    "The frequencies that each CPU can run at")                                          \
+  X(filedescriptor, TSP_FILEDESCRIPTOR_COLUMNS, "Files that processes had open")         \
   X(sched, TSP_SCHED_COLUMNS, "Which thread ran on which CPU")                           \
   X(thread_state, TSP_THREAD_STATE_COLUMNS, "What each thread was doing or waiting for") \
   X(ftrace_event, TSP_FTRACE_EVENT_COLUMNS, "Kernel events as they were recorded")
