@@ -65,7 +65,35 @@
   X(T, count, INTEGER, STORED, "Allocations, or frees if negative") \
   X(T, size, INTEGER, STORED, "Bytes, negative for frees")
 
+#define TSP_PROFILE_SAMPLE_COLUMNS(X, T)                                                        \
+  X(T, id, INTEGER, ROW, "Row id")                                                              \
+  X(T, ts, INTEGER, STORED, "Time, in nanoseconds; NULL in a profile that has only totals")     \
+  X(T, utid, INTEGER, STORED, "The thread, if known")                                           \
+  X(T, cpu, INTEGER, STORED, "The CPU, if known")                                               \
+  X(T, callsite_id, INTEGER, STORED, "The leaf of its stack")                                   \
+  X(T, event, STRING, STORED, "What was sampled, such as cycles or alloc_space")                \
+  X(T, weight, INTEGER, STORED, "How much of the event it stands for: its period or its value") \
+  X(T, unit, STRING, STORED, "Unit of the weight, such as count, nanoseconds or bytes")         \
+  X(T, source, STRING, STORED, "The format that it came in")
+
+#define TSP_AGGREGATE_PROFILE_COLUMNS(X, T)                         \
+  X(T, id, INTEGER, ROW, "Row id")                                  \
+  X(T, scope, STRING, STORED, "Where it came from")                 \
+  X(T, name, STRING, STORED, "Name")                                \
+  X(T, sample_type_type, STRING, STORED, "What its values measure") \
+  X(T, sample_type_unit, STRING, STORED, "Their unit")
+
+#define TSP_AGGREGATE_SAMPLE_COLUMNS(X, T)                             \
+  X(T, id, INTEGER, ROW, "Row id")                                     \
+  X(T, aggregate_profile_id, INTEGER, STORED, "The aggregate_profile") \
+  X(T, callsite_id, INTEGER, STORED, "The leaf of its stack")          \
+  X(T, value, REAL, STORED, "The total for that stack")
+
 #define TSP_PROFILE_TABLES(X)                                                                     \
+  X(profile_sample, TSP_PROFILE_SAMPLE_COLUMNS,                                                   \
+    "The stack samples of every format, with event and weight")                                   \
+  X(aggregate_profile, TSP_AGGREGATE_PROFILE_COLUMNS, "Profiles that have totals but no times")   \
+  X(aggregate_sample, TSP_AGGREGATE_SAMPLE_COLUMNS, "The stacks of such profiles")                \
   X(perf_sample, TSP_PERF_SAMPLE_COLUMNS, "Samples of perf events")                               \
   X(perf_session, TSP_PERF_SESSION_COLUMNS, "Recordings of perf events")                          \
   X(cpu_profile_stack_sample, TSP_CPU_PROFILE_STACK_SAMPLE_COLUMNS, "Samples from CPU profilers") \
