@@ -1,16 +1,21 @@
 # make                       the optimised build/trace_processor
 # make SANITIZE=address      build/address/trace_processor, under ASan and UBSan (or SANITIZE=thread)
 # make unit [SANITIZE=...]   builds and runs the C tests
+# make WITHOUT='libdw ...'   leaves out optional libraries that are installed; `make clean` first
 
 BUILD := build$(if $(SANITIZE),/$(SANITIZE))
-PACKAGES := sqlite3 libuv libprotobuf-c libmicrohttpd libedit zlib libzstd libpcre2-8 gnutls
+# Each that is found defines a macro, such as TSP_HAVE_libdw. Without one, its feature says so.
+OPTIONAL := $(foreach name,$(filter-out $(WITHOUT),libdw libtraceevent babeltrace2),\
+  $(shell pkg-config --exists $(name) && echo $(name)))
+PACKAGES := sqlite3 libuv libprotobuf-c libmicrohttpd libedit zlib libzstd libpcre2-8 gnutls \
+  $(OPTIONAL) $(if $(filter libdw,$(OPTIONAL)),libelf)
 
 SANITIZE_address := -fsanitize=address,undefined -fno-sanitize-recover=all
 SANITIZE_thread := -fsanitize=thread
 CFLAGS ?= $(if $(SANITIZE),-O1 -g1 -fno-omit-frame-pointer,-O2 -g1)
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla \
   $(if $(WERROR),-Werror)
-PROJECT_FLAGS := -std=c11 -D_GNU_SOURCE -I. -isystem $(BUILD)/generated \
+PROJECT_FLAGS := -std=c11 -D_GNU_SOURCE -I. -isystem $(BUILD)/generated $(OPTIONAL:%=-DTSP_HAVE_%) \
   $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES)))
 COMPILE = $(CC) $(PROJECT_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(SANITIZE_$(SANITIZE)) -MMD -MP
 LINK = $(CC) $(CFLAGS) $(SANITIZE_$(SANITIZE)) $(LDFLAGS) -Wl,--as-needed
