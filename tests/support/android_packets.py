@@ -106,6 +106,8 @@ LOGS = [
 ]  # fmt: skip
 
 PROPERTIES = [
+    at(1, 33, {7: {4: 99}}),
+    at(2, 78, {1: 5, 2: 900, 3: {2: "app.one"}}),
     at(10, 70, {1: 2, 2: 0.5}),
     at(20, 86, {1: pairs(*(("debug.tracing." + name, value) for name, value in [
         ("screen_state", "1"), ("device_state", "folded"), ("battery_stats.wifi", "-1"),

@@ -1,4 +1,5 @@
 /* session.c: the module for what a trace says about its own recording, which goes to `metadata`. */
+#include <gnutls/gnutls.h>
 #include <inttypes.h>
 
 #include "core/import/proto/module.h"
@@ -52,9 +53,10 @@ static void read_attributes(void *module, const tsp_packet *packet) {
 }
 
 static void read_config(void *module, const tsp_packet *packet) {
+  enum { STATSD = 7, STATSD_SUBSCRIPTION = 4 };
   enum { SESSION_NAME = 22, UUID_HIGH = 27, UUID_LOW = 28, ATTRIBUTES = 48 };
   session *self = module;
-  tsp_message config;
+  tsp_message config, statsd;
   tsp_message_read(&config, packet->content);
   if (!tsp_metadata_has(self->metadata, TSP_STR("trace_uuid")))
     set_uuid(self, tsp_get_uint(&config, UUID_HIGH), tsp_get_uint(&config, UUID_LOW));
@@ -62,6 +64,11 @@ static void read_config(void *module, const tsp_packet *packet) {
     tsp_metadata_text(self->metadata, TSP_METADATA_SINGLE, TSP_STR("unique_session_name"),
                       tsp_get_bytes(&config, SESSION_NAME));
   add_attributes(self, tsp_get_bytes(&config, ATTRIBUTES));
+  tsp_get_message(&config, STATSD, &statsd);
+  if (tsp_has(&statsd, STATSD_SUBSCRIPTION))
+    tsp_metadata_integer(self->metadata, TSP_METADATA_SINGLE,
+                         TSP_STR("statsd_triggering_subscription_id"),
+                         tsp_get_int(&statsd, STATSD_SUBSCRIPTION));
 }
 
 static void add_slow_sources(session *self, tsp_str sources) {
@@ -111,6 +118,20 @@ static void read_range_of_interest(void *module, const tsp_packet *packet) {
                          tsp_get_int(&range, START_US));
 }
 
+static void free_encoded(void *text) {
+  gnutls_free(text);
+}
+
+/* What a viewer should show first. It is kept as it is, in base64, for the viewer to read. */
+static void read_ui_state(void *module, const tsp_packet *packet) {
+  session *self = module;
+  gnutls_datum_t state = {(void *)packet->content.data, (unsigned)packet->content.size}, text;
+  if (gnutls_base64_encode2(&state, &text)) return;
+  tsp_memory_defer(self->text.memory, free_encoded, text.data);
+  tsp_metadata_text(self->metadata, TSP_METADATA_SINGLE, TSP_STR("ui_state"),
+                    (tsp_str){(const char *)text.data, text.size});
+}
+
 static void *open_session(tsp_proto *proto) {
   session *self = TSP_NEW(proto->import->memory, session);
   *self = (session){&proto->import->trackers->metadata, {.memory = proto->import->memory}};
@@ -123,6 +144,7 @@ static const tsp_packet_claim claims[] = {
     {TSP_PACKET_TRACE_CONFIG, read_config, .raw = true},
     {TSP_PACKET_SERVICE_EVENT, read_service_event, .raw = true},
     {TSP_PACKET_RANGE_OF_INTEREST, read_range_of_interest, .raw = false},
+    {TSP_PACKET_UI_STATE, read_ui_state, .raw = true},
     {0},
 };
 

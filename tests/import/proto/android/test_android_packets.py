@@ -24,6 +24,11 @@ def test_rows_are_those_recorded_from_perfetto(case, compressed, tmp_path):
     assert done.stdout.decode() == (HERE / "recorded" / f"{case}.csv").read_text()
 
 
+def test_file_for_the_cut_test_holds_every_case():
+    cases = b"".join(trace(*packets) for packets in CASES.values())
+    assert (HERE / "all_cases.pftrace").read_bytes() == cases
+
+
 def test_log_with_no_wall_clock_is_counted(query):
     data = trace(at(1, 6, {1: pairs((6, 1), (3, 1))}), at(5, 39, {1: log(1, {8: "lost"})}))
     assert query(data, PROBLEMS).rows == [("clock_sync_failure_unknown_source_clock", 1)]
