@@ -54,17 +54,10 @@ bool tsp_kernel_handles(tsp_str name) {
 
 tsp_row tsp_kernel_record(tsp_kernel *kernel, const tsp_kernel_event *event) {
   tsp_trackers *trackers = kernel->trackers;
-  tsp_builder *table = &trackers->draft.tables[TSP_TABLE_ftrace_event];
-  tsp_row row = tsp_builder_add(table);
   tsp_cpu_of(&trackers->tracks, event->cpu);
-  tsp_builder_set(table, row, TSP_COL_ftrace_event_ts, event->ts);
-  tsp_builder_set_string(table, row, TSP_COL_ftrace_event_name, event->name);
-  tsp_builder_set(table, row, TSP_COL_ftrace_event_cpu, event->cpu);
-  tsp_builder_set(table, row, TSP_COL_ftrace_event_utid,
-                  tsp_thread_of(&trackers->processes, event->tid));
-  tsp_builder_set(table, row, TSP_COL_ftrace_event_common_flags, 0);
-  tsp_draft_attach_args(&trackers->draft, table, row, TSP_COL_ftrace_event_arg_set_id, event->args);
-  return row;
+  tsp_kernel_row row = {event->ts, event->name, event->cpu,
+                        tsp_thread_of(&trackers->processes, event->tid), .args = event->args};
+  return tsp_kernel_add_row(&trackers->draft, &row);
 }
 
 static bool is_one_of(tsp_str key, const char *names) {

@@ -68,6 +68,11 @@ static inline tsp_str tsp_field_text(const tsp_kernel_event *event, size_t index
   return tsp_pool_text(&event->trackers->draft.trace->strings, tsp_field_string(event, index));
 }
 
+/* A pid or tid, which the kernel keeps in 32 bits. */
+static inline int64_t tsp_field_tid(const tsp_kernel_event *event, size_t index) {
+  return (uint32_t)tsp_field_integer(event, index);
+}
+
 /* The thread that was running. */
 static inline tsp_row tsp_event_utid(const tsp_kernel_event *event) {
   return tsp_thread_of(&event->trackers->processes, event->tid);

@@ -35,3 +35,11 @@ void tsp_metadata_text(tsp_metadata *metadata, tsp_metadata_kind kind, tsp_str n
 bool tsp_metadata_has(tsp_metadata *metadata, tsp_str single_name) {
   return tsp_map_get(&metadata->rows, tsp_intern(&metadata->draft->scribe.strings, single_name), 0);
 }
+
+tsp_cell tsp_metadata_get(tsp_metadata *metadata, tsp_str single_name) {
+  tsp_draft *draft = metadata->draft;
+  uint64_t known = tsp_map_get(&metadata->rows, tsp_intern(&draft->scribe.strings, single_name), 0);
+  return known ? tsp_builder_get(&draft->tables[TSP_TABLE_metadata], (tsp_row)(known - 1),
+                                 TSP_COL_metadata_int_value)
+               : TSP_NULL;
+}

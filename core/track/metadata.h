@@ -18,3 +18,6 @@ void tsp_metadata_integer(tsp_metadata *metadata, tsp_metadata_kind kind, tsp_st
                           int64_t value);
 void tsp_metadata_text(tsp_metadata *metadata, tsp_metadata_kind kind, tsp_str name, tsp_str value);
 bool tsp_metadata_has(tsp_metadata *metadata, tsp_str single_name);
+
+/* The integer that a single value holds, or TSP_NULL. */
+tsp_cell tsp_metadata_get(tsp_metadata *metadata, tsp_str single_name);

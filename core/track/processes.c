@@ -89,11 +89,43 @@ tsp_row tsp_thread_of(tsp_processes *tracker, int64_t tid) {
   return utid != TSP_NO_ROW ? utid : tsp_thread_start(tracker, TSP_NULL, tid);
 }
 
-void tsp_thread_join(tsp_processes *tracker, tsp_row utid, tsp_row upid) {
+static void join(tsp_processes *tracker, tsp_row utid, tsp_row upid) {
   tsp_thread *thread = tsp_thread_at(tracker, utid);
   thread->upid = upid;
   thread->is_main_thread = thread->tid == tsp_process_at(tracker, upid)->pid;
   set_row(&tracker->by_tid_and_upid, thread->tid, upid, utid);
+  for (tsp_row child = thread->first_child; child;
+       child = tsp_process_at(tracker, child)->next_child)
+    tsp_process_at(tracker, child)->parent = upid;
+}
+
+void tsp_thread_join(tsp_processes *tracker, tsp_row utid, tsp_row upid) {
+  tsp_row member = utid;
+  do {
+    join(tracker, member, upid);
+    member = tsp_thread_at(tracker, member)->sibling;
+  } while (member && member != utid);
+}
+
+tsp_row tsp_thread_clone(tsp_processes *tracker, int64_t ts, int64_t tid, tsp_row creator) {
+  tsp_row utid = tsp_thread_start(tracker, ts, tid);
+  tsp_thread *first = tsp_thread_at(tracker, creator);
+  if (first->upid != TSP_NO_ROW) {
+    join(tracker, utid, first->upid);
+  } else {
+    tsp_thread_at(tracker, utid)->sibling = first->sibling ? first->sibling : creator;
+    first->sibling = utid;
+  }
+  return utid;
+}
+
+void tsp_process_forked_by(tsp_processes *tracker, tsp_row upid, tsp_row creator) {
+  tsp_thread *thread = tsp_thread_at(tracker, creator);
+  tsp_process *process = tsp_process_at(tracker, upid);
+  process->parent = thread->upid;
+  if (thread->upid != TSP_NO_ROW) return;
+  process->next_child = thread->first_child;
+  thread->first_child = upid;
 }
 
 static tsp_row member_of(tsp_processes *tracker, tsp_row upid, int64_t tid) {

@@ -34,7 +34,8 @@ typedef struct tsp_process {
   tsp_row parent;
   tsp_strid name, cmdline;
   tsp_process_name_source name_source;
-  bool replaced; /* It has ended, or another process has its pid. */
+  bool replaced;      /* It has ended, or another process has its pid. */
+  tsp_row next_child; /* See `first_child` in tsp_thread. */
   tsp_buffer args;
 } tsp_process;
 
@@ -46,6 +47,9 @@ typedef struct tsp_thread {
   tsp_strid name;
   tsp_thread_name_source name_source;
   bool listed;
+  /* While its process is not known: the next in a ring of threads that share it, and a list of the
+   * processes that it has forked. 0, the idle task's row, stands for none. */
+  tsp_row sibling, first_child;
   tsp_buffer args;
 } tsp_thread;
 
@@ -87,10 +91,16 @@ tsp_row tsp_thread_in(tsp_processes *tracker, int64_t pid, int64_t tid);
 tsp_row tsp_process_start(tsp_processes *tracker, tsp_cell ts, int64_t pid);
 tsp_row tsp_thread_start(tsp_processes *tracker, tsp_cell ts, int64_t tid);
 
+/* A new thread in the process of `creator`, whether that is known now or later. */
+tsp_row tsp_thread_clone(tsp_processes *tracker, int64_t ts, int64_t tid, tsp_row creator);
+
+/* The parent of a new process is that of `creator`, whether that is known now or later. */
+void tsp_process_forked_by(tsp_processes *tracker, tsp_row upid, tsp_row creator);
+
 /* The end of a main thread ends its process too. An unknown tid is ignored. */
 void tsp_thread_end(tsp_processes *tracker, int64_t ts, int64_t tid);
 
-/* Puts a thread that has no process into one. */
+/* Puts a thread that has no process into one, with those known to share it. */
 void tsp_thread_join(tsp_processes *tracker, tsp_row utid, tsp_row upid);
 
 /* Name 0 is ignored. */

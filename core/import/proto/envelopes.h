@@ -31,10 +31,16 @@ typedef struct tsp_envelope {
   uint8_t flags;
 } tsp_envelope;
 
+typedef struct tsp_deferred_work {
+  void (*work)(void *context);
+  void *context;
+} tsp_deferred_work;
+
 typedef struct tsp_envelopes {
   tsp_memory *memory;
   const bool *claimed; /* By field: which to prefer as the content of a packet that has several. */
   TSP_ARRAY(tsp_envelope) list;
+  TSP_ARRAY(tsp_deferred_work) deferred; /* What the packets' readers have left for later. */
   TSP_ARRAY(tsp_buffer) inflated;
   tsp_stream sink; /* Fills the last of those. */
   /* An inflater is no use after damage, so the two have a scope that can be freed early. */

@@ -46,6 +46,11 @@ typedef struct tsp_proto_module {
 /* Each folder of modules has a list. The lists, and this list of them, end with NULL. */
 extern const tsp_proto_module *const *const tsp_proto_module_lists[];
 
+/* Has `work` called in the parallel step that follows the packet's chunk, on the same thread. It
+ * may add events to the chunk, but must keep away from the sequences, the clocks and the trackers.
+ */
+void tsp_packet_defer(const tsp_packet *packet, void (*work)(void *context), void *context);
+
 static inline void tsp_packet_problem(const tsp_packet *packet, const tsp_stat *stat) {
   tsp_stats_at_byte(&packet->chunk->scribe.stats, stat, packet->offset);
 }

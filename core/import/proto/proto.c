@@ -53,6 +53,11 @@ tsp_interned_entry *tsp_packet_missing_entry(const tsp_packet *packet) {
   return NULL;
 }
 
+void tsp_packet_defer(const tsp_packet *packet, void (*work)(void *context), void *context) {
+  tsp_envelopes *envelopes = packet->chunk->state;
+  *TSP_PUSH(envelopes->memory, &envelopes->deferred) = (tsp_deferred_work){work, context};
+}
+
 static void open_module(importer *self, const tsp_proto_module *module) {
   tsp_stats_declare(&self->proto.import->trackers->draft.scribe.stats, module->stats);
   void *state = module->open ? module->open(&self->proto) : NULL;
@@ -245,6 +250,14 @@ static tsp_status commit(void *context, tsp_chunk *chunk, tsp_error *err) {
   return TSP_OK;
 }
 
+static void expand(void *context, tsp_chunk *chunk) {
+  (void)context;
+  tsp_envelopes *envelopes = chunk->state;
+  for (size_t i = 0; i < envelopes->deferred.count; i++)
+    envelopes->deferred.items[i].work(envelopes->deferred.items[i].context);
+  envelopes->deferred.count = 0;
+}
+
 const tsp_format tsp_proto_format = {
     .name = "proto",
     .title = "Perfetto protobuf",
@@ -254,4 +267,5 @@ const tsp_format tsp_proto_format = {
     .cut = cut,
     .decode = decode,
     .commit = commit,
+    .expand = expand,
 };

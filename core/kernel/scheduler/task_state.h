@@ -1,0 +1,20 @@
+/* task_state.h: the state in which a thread leaves a CPU, as the letters that SQL shows: S, D, R+.
+ *
+ * Calls unwind when memory runs out (see memory.h). */
+#pragma once
+
+#include "core/track/trackers.h"
+
+typedef struct tsp_task_states tsp_task_states;
+
+extern const tsp_stat tsp_stat_task_state_invalid;
+
+tsp_task_states *tsp_task_states_of(tsp_trackers *trackers);
+
+/* The kernel's numbers for the states changed in Linux 4.8 and 4.14. Until told, those of 4.4. */
+void tsp_set_kernel_version(tsp_trackers *trackers, unsigned major, unsigned minor);
+
+/* Both give 0 for a state that means nothing, and count it. Letters are as the kernel prints them.
+ */
+tsp_strid tsp_task_state_of_number(tsp_task_states *states, int64_t ts, int64_t number);
+tsp_strid tsp_task_state_of_letters(tsp_task_states *states, int64_t ts, tsp_str letters);
