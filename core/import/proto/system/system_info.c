@@ -1,7 +1,10 @@
 /* system_info.c: the module that puts the kernel's and the device's identity in `metadata`. */
 #include "core/import/proto/system/system_info.h"
 
+#include <ctype.h>
+
 #include "core/import/proto/probe.h"
+#include "core/kernel/scheduler/task_state.h"
 
 enum { PACKET_SYSTEM_INFO = 45, USUAL_PAGE_SIZE = 4096 };
 enum { UTSNAME = 1, FINGERPRINT = 2, SDK = 5, PAGE_SIZE = 6, TIME_ZONE = 7, RAM_BYTES = 16 };
@@ -94,8 +97,21 @@ static void read_fingerprint(tsp_metadata *metadata, tsp_str text) {
   if (sdk) set_integer(metadata, "android_sdk_version", sdk);
 }
 
+static bool take_number(tsp_str *text, unsigned *out) {
+  size_t size = 0;
+  for (*out = 0; size < text->size && isdigit((uint8_t)text->data[size]); size++)
+    *out = *out * 10 + (unsigned)(text->data[size] - '0');
+  *text = tsp_str_skip(*text, size);
+  return size > 0;
+}
+
 static void read_kernel(tsp_trackers *trackers, const tsp_message *kernel) {
   set_texts(&trackers->metadata, kernel_fields, kernel);
+  tsp_str release = tsp_get_bytes(kernel, RELEASE), first;
+  unsigned major = 0, minor = 0;
+  if (tsp_str_is(tsp_get_bytes(kernel, SYSTEM), "Linux") && take_until(&release, '.', &first) &&
+      take_number(&first, &major) && take_number(&release, &minor))
+    tsp_set_kernel_version(trackers, major, minor);
 }
 
 static void read_system_info(void *module, const tsp_packet *packet) {

@@ -91,3 +91,13 @@ def test_mutated_packets_neither_crash_nor_lose_what_follows(query, case):
     ending = trace(*[at(1, 47, {1: numbered("last", 7)})] * 2000)
     data = trace(*CASES[case]) + b"".join(copies) + ending
     assert query(data, "SELECT uid FROM package_list WHERE package_name = 'last'").value == 7
+
+
+@pytest.mark.parametrize(("release", "state"), [("4.4.1", "K"), ("6.1.25-test", "I")])
+def test_kernel_release_decides_what_a_task_state_means(query, release, state):
+    switches = [
+        {1: 10, 2: 0, 4: numbered("idle", 0, 120, 0, "task", 5, 120)},
+        {1: 20, 2: 5, 4: numbered("task", 5, 120, 128, "idle", 0, 120)},
+    ]
+    data = trace(at(1, 45, {1: {1: "Linux", 3: release}}), {1: {1: 0, 2: switches}})
+    assert query(data, "SELECT end_state FROM sched WHERE ts = 10").value == state
