@@ -4,6 +4,7 @@
  */
 #include "core/direct/plan.h"
 
+#include "core/sql/dialect.h"
 #include "core/sql/values.h"
 
 typedef struct planner {
@@ -150,6 +151,11 @@ static bool counts_rows(const tsp_expr *expr) {
          (expr->operands.count == 0 || expr->operands.items[0]->kind == TSP_EXPR_STAR);
 }
 
+static bool is_old_type(const planner *p, const tsp_expr *expr) {
+  return expr->kind == TSP_EXPR_COLUMN && strcmp(expr->name, TSP_OLD_TYPE_COLUMN) == 0 &&
+         tsp_relation_has_old_type(p->relation);
+}
+
 static bool plan_columns(const planner *p, const tsp_select *select, tsp_plan *plan) {
   for (size_t i = 0; i < select->columns.count; i++) {
     const tsp_expr *expr = select->columns.items[i].expr;
@@ -158,6 +164,8 @@ static bool plan_columns(const planner *p, const tsp_select *select, tsp_plan *p
     } else if (expr->kind == TSP_EXPR_STAR) {
       for (size_t column = 0; column < p->relation->column_count; column++)
         *TSP_PUSH(p->memory, &plan->columns) = column;
+    } else if (is_old_type(p, expr)) {
+      *TSP_PUSH(p->memory, &plan->columns) = TSP_PLAN_OLD_TYPE;
     } else if (!find_column(p, expr, TSP_PUSH(p->memory, &plan->columns))) {
       return false;
     }

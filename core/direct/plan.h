@@ -6,7 +6,11 @@
 #include "core/direct/syntax.h"
 #include "core/sql/catalog.h"
 
-typedef struct tsp_plan {
+typedef /* Among a plan's columns: the hidden one that holds the name of the table (see
+           sql/dialect.h). */
+#define TSP_PLAN_OLD_TYPE SIZE_MAX
+
+    struct tsp_plan {
   tsp_table *table;
   tsp_filter filter;         /* An AND. */
   TSP_ARRAY(size_t) columns; /* Of the table, in the order of the result. */

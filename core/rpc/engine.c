@@ -93,6 +93,7 @@ static void drop_loader(tsp_engine *engine) {
 /* The old trace goes before the new one grows, so that the two are not in memory together. */
 static void discard_trace(tsp_engine *engine) {
   drop_loader(engine);
+  if (engine->finalized) tsp_sessions_forget_packages(engine->sessions);
   engine->finalized = false;
   tsp_sessions_set_trace(engine->sessions, engine->empty_trace);
   name_trace(engine, NULL, 0);
@@ -182,6 +183,7 @@ tsp_status tsp_engine_finalize(tsp_engine *engine, bool may_go_unheard, tsp_erro
 void tsp_engine_reset(tsp_engine *engine, const bool *keep_raw_ftrace) {
   uv_mutex_lock(&engine->load_lock);
   discard_trace(engine);
+  tsp_sessions_forget_packages(engine->sessions);
   engine->load = engine->options.load;
   if (keep_raw_ftrace) engine->load.no_ftrace_raw = !*keep_raw_ftrace;
   uv_mutex_unlock(&engine->load_lock);

@@ -17,8 +17,6 @@ static const lacking_method lacking_methods[] = {
     {TSP__PB__METHOD__GET_METRIC_DESCRIPTORS, "metrics", NULL},
     {TSP__PB__METHOD__ENABLE_METATRACE, "metatracing", NULL},
     {TSP__PB__METHOD__READ_METATRACE, "metatracing", &tsp__pb__metatrace_result__descriptor},
-    {TSP__PB__METHOD__REGISTER_SQL_PACKAGE, "registering SQL packages",
-     &tsp__pb__register_sql_package_result__descriptor},
     {TSP__PB__METHOD__SUMMARIZE, "trace summaries", &tsp__pb__summary_result__descriptor},
     {TSP__PB__METHOD__CREATE_SUMMARIZER, "summarizers",
      &tsp__pb__create_summarizer_result__descriptor},
@@ -109,6 +107,31 @@ static tsp_status answer_reset(tsp_client *client, const Tsp__Pb__ResetArgs *arg
   return tsp_client_reply(client, NULL, err);
 }
 
+static tsp_status register_package(tsp_client *client, const Tsp__Pb__RegisterSqlPackageArgs *args,
+                                   tsp_error *err) {
+  if (!args || !args->package_name) return tsp_fail(err, TSP_BAD_INPUT, "a package needs a name");
+  TSP_TRY(tsp_client_take_seat(client, err));
+  tsp_module *modules = calloc(args->n_modules + 1, sizeof *modules);
+  if (!modules) return tsp_fail_no_memory(err);
+  for (size_t i = 0; i < args->n_modules; i++) {
+    const Tsp__Pb__RegisterSqlPackageArgs__Module *given = args->modules[i];
+    modules[i].name = given->name ? given->name : "";
+    modules[i].sql = (tsp_str){given->sql.len ? (const char *)given->sql.data : "", given->sql.len};
+  }
+  tsp_status status = tsp_seat_add_package(client->seat, args->package_name, modules,
+                                           args->n_modules, args->allow_override, err);
+  free(modules);
+  return status;
+}
+
+static tsp_status answer_register(tsp_client *client, const Tsp__Pb__Rpc *request, tsp_error *err) {
+  tsp_error failure;
+  tsp_status status = register_package(client, request->register_sql_package_args, &failure);
+  tsp_client_give_seat_back(client);
+  return reply_outcome(client, &tsp__pb__register_sql_package_result__descriptor,
+                       status == TSP_OK ? NULL : failure.message, err);
+}
+
 tsp_status tsp_answer(tsp_client *client, const Tsp__Pb__Rpc *request, tsp_error *err) {
   client->method = request->request;
   do {
@@ -123,6 +146,7 @@ tsp_status tsp_answer(tsp_client *client, const Tsp__Pb__Rpc *request, tsp_error
     case TSP__PB__METHOD__RESTORE: return answer_restore(client, err);
     case TSP__PB__METHOD__STATUS: return answer_status(client, err);
     case TSP__PB__METHOD__RESET: return answer_reset(client, request->reset_args, err);
+    case TSP__PB__METHOD__REGISTER_SQL_PACKAGE: return answer_register(client, request, err);
     default: return refuse(client, err);
   }
 }

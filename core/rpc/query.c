@@ -15,7 +15,7 @@ typedef struct query {
   uint64_t start_ns;
 
   bool sends_rows; /* Of the statement in hand. Those of a script's earlier ones are dropped. */
-  bool has_rows;
+  bool awaits_output;
   uint64_t oldest_row_ms;
 
   /* What only the first reply holds. */
@@ -88,7 +88,7 @@ static tsp_status keep_header(query *q, const tsp_result_header *header, tsp_err
 static tsp_status on_begin(tsp_sink *sink, const tsp_result_header *header, tsp_error *err) {
   query *q = TSP_CONTAINER_OF(sink, query, sink);
   q->header.statement_count++;
-  q->has_rows = false;
+  q->awaits_output = !header->is_silent;
   q->sends_rows = q->one_statement || !tsp_script_has_statement(q->script, q->offset);
   if (!q->sends_rows) return tsp_client_check(q->client, err);
   tsp_batch_start(q->client->batch, header->column_count, send_rows, q);
@@ -98,8 +98,8 @@ static tsp_status on_begin(tsp_sink *sink, const tsp_result_header *header, tsp_
 static tsp_status on_rows(tsp_sink *sink, const tsp_vector *columns, size_t row_count,
                           tsp_error *err) {
   query *q = TSP_CONTAINER_OF(sink, query, sink);
-  if (row_count && !q->has_rows) {
-    q->has_rows = true;
+  if (row_count && q->awaits_output) {
+    q->awaits_output = false;
     q->header.statement_with_output_count++;
   }
   if (!q->sends_rows) return TSP_OK;

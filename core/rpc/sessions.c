@@ -9,8 +9,10 @@ struct tsp_seat {
   tsp_seat *next;
   size_t users;
   bool taken, is_private;
-  tsp_session *session; /* While the seat is taken, only its taker touches these two. */
-  uint64_t generation;
+  tsp_session *session; /* While the seat is taken, only its taker touches these. */
+  tsp_packages *packages;
+  bool has_registered;
+  uint64_t generation, package_generation;
   char name[];
 };
 
@@ -18,7 +20,8 @@ struct tsp_sessions {
   tsp_monitor monitor; /* Guards the rest, and the seats. */
   tsp_session_options options;
   tsp_trace *trace;
-  uint64_t generation; /* Counts the traces. */
+  uint64_t generation;         /* Counts the traces. */
+  uint64_t package_generation; /* Counts the times that packages were forgotten. */
   tsp_seat *seats;
 };
 
@@ -39,14 +42,23 @@ void tsp_seat_drop_session(tsp_seat *seat) {
   seat->session = NULL;
 }
 
+static void drop_packages(tsp_seat *seat) {
+  tsp_seat_drop_session(seat);
+  tsp_packages_free(seat->packages);
+  seat->packages = NULL;
+  seat->has_registered = false;
+}
+
 /* Drops the idle sessions of older traces, which keep those in memory, and seats of no use. */
 static void sweep(tsp_sessions *sessions) {
   for (tsp_seat **link = &sessions->seats; *link;) {
     tsp_seat *seat = *link;
     if (!seat->taken && seat->generation != sessions->generation) tsp_seat_drop_session(seat);
-    if (seat->users == 0 && (seat->is_private || !seat->session)) {
+    if (!seat->taken && seat->package_generation != sessions->package_generation)
+      drop_packages(seat);
+    if (seat->users == 0 && (seat->is_private || (!seat->session && !seat->has_registered))) {
       *link = seat->next;
-      tsp_seat_drop_session(seat);
+      drop_packages(seat);
       free(seat);
     } else {
       link = &seat->next;
@@ -56,8 +68,7 @@ static void sweep(tsp_sessions *sessions) {
 
 void tsp_sessions_free(tsp_sessions *sessions) {
   if (!sessions) return;
-  sessions->generation++;
-  sweep(sessions);
+  tsp_sessions_forget_packages(sessions);
   tsp_trace_release(sessions->trace);
   tsp_monitor_destroy(&sessions->monitor);
   free(sessions);
@@ -71,6 +82,13 @@ void tsp_sessions_set_trace(tsp_sessions *sessions, tsp_trace *trace) {
   sweep(sessions);
   tsp_monitor_leave(&sessions->monitor);
   tsp_trace_release(old);
+}
+
+void tsp_sessions_forget_packages(tsp_sessions *sessions) {
+  tsp_monitor_enter(&sessions->monitor);
+  sessions->package_generation++;
+  sweep(sessions);
+  tsp_monitor_leave(&sessions->monitor);
 }
 
 static tsp_status add_seat(tsp_sessions *sessions, const char *name, tsp_seat **out,
@@ -146,15 +164,35 @@ void tsp_seat_give_back(tsp_seat *seat) {
   tsp_monitor_leave_changed(&sessions->monitor);
 }
 
+static tsp_status open_packages(tsp_seat *seat, tsp_error *err) {
+  if (seat->packages) return TSP_OK;
+  tsp_sessions *sessions = seat->sessions;
+  tsp_monitor_enter(&sessions->monitor);
+  seat->package_generation = sessions->package_generation;
+  tsp_monitor_leave(&sessions->monitor);
+  return tsp_packages_new(sessions->options.packages, &seat->packages, err);
+}
+
+tsp_status tsp_seat_add_package(tsp_seat *seat, const char *name, const tsp_module *modules,
+                                size_t count, bool may_replace, tsp_error *err) {
+  TSP_TRY(open_packages(seat, err));
+  TSP_TRY(tsp_packages_add(seat->packages, name, modules, count, may_replace, err));
+  seat->has_registered = true;
+  return TSP_OK;
+}
+
 tsp_status tsp_seat_session(tsp_seat *seat, tsp_session **out, tsp_error *err) {
   tsp_sessions *sessions = seat->sessions;
   tsp_status status = TSP_OK;
   if (!seat->session) {
+    TSP_TRY(open_packages(seat, err));
+    tsp_session_options options = sessions->options;
+    options.packages = seat->packages;
     tsp_monitor_enter(&sessions->monitor);
     tsp_trace *trace = tsp_trace_retain(sessions->trace);
     seat->generation = sessions->generation;
     tsp_monitor_leave(&sessions->monitor);
-    status = tsp_session_new(trace, &sessions->options, &seat->session, err);
+    status = tsp_session_new(trace, &options, &seat->session, err);
     tsp_trace_release(trace);
   }
   *out = seat->session;

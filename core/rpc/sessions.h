@@ -2,7 +2,7 @@
  *
  * A seat is the place of one session. Its SQL state is made when a query first needs it, and
  * dropped when the trace is replaced, but never under a running query. A named seat lasts for as
- * long as it has a user or SQL state.
+ * long as it has a user, SQL state or registered packages.
  *
  * Threads: any. */
 #pragma once
@@ -20,6 +20,9 @@ void tsp_sessions_free(tsp_sessions *sessions); /* Accepts NULL. Every seat must
 /* Takes a reference to `trace`, which later queries read. There must be one before any query. */
 void tsp_sessions_set_trace(tsp_sessions *sessions, tsp_trace *trace);
 
+/* Drops the packages that have been registered, and the SQL state that may use them. */
+void tsp_sessions_forget_packages(tsp_sessions *sessions);
+
 /* Becomes a user of the seat of that name ("" is the default one), or of a new private seat if
  * `name` is NULL. */
 tsp_status tsp_sessions_join(tsp_sessions *sessions, const char *name, tsp_seat **out,
@@ -33,6 +36,8 @@ bool tsp_seat_is_wanted(tsp_seat *seat);
 bool tsp_seat_try_take(tsp_seat *seat);
 void tsp_seat_give_back(tsp_seat *seat);
 
-/* These two are for the user whose turn it is. */
+/* These are for the user whose turn it is. */
 tsp_status tsp_seat_session(tsp_seat *seat, tsp_session **out, tsp_error *err);
-void tsp_seat_drop_session(tsp_seat *seat);
+void tsp_seat_drop_session(tsp_seat *seat); /* Keeps its packages. */
+tsp_status tsp_seat_add_package(tsp_seat *seat, const char *name, const tsp_module *modules,
+                                size_t count, bool may_replace, tsp_error *err);

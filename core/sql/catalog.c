@@ -43,7 +43,8 @@ static tsp_status write_schema(tsp_catalog *catalog, tsp_error *err) {
   tsp_buffer_printf(&sql,
                     "('view', 'perfetto_tables', 'perfetto_tables', 0, 'CREATE VIEW "
                     "perfetto_tables AS SELECT name FROM sqlite_master WHERE type = ''table'' AND "
-                    "sql GLOB ''* USING " TSP_TABLE_MODULE "*'''); PRAGMA writable_schema = RESET");
+                    "sql GLOB ''* USING " TSP_TABLE_MODULE
+                    "*'' AND sql NOT GLOB ''*)'''); PRAGMA writable_schema = RESET");
   int result = sqlite3_exec(catalog->db, (const char *)sql.data, NULL, NULL, NULL);
   tsp_release(catalog->memory, sql.data);
   TSP_TRY(tsp_connection_check(catalog->db, result, err));

@@ -12,6 +12,10 @@ tsp_str tsp_dialect_respell(tsp_str sql, tsp_catalog *catalog, tsp_memory *memor
  * Under its own name it would clash with track.type in a join, and outrank a user's alias. */
 #define TSP_OLD_TYPE_COLUMN "typ$"
 
+static inline bool tsp_relation_has_old_type(const tsp_relation *relation) {
+  return !relation->is_made && !tsp_relation_find_column(relation, "type", &(size_t){0});
+}
+
 /* If SQLite's complaint is that there is no column `type` at `offset`, makes `*sql` a copy that has
  * the hidden column there, and returns true. May unwind. */
 bool tsp_dialect_use_old_type(tsp_str *sql, size_t offset, const char *complaint,

@@ -49,6 +49,7 @@ typedef struct tsp_result_header {
   tsp_str sql; /* The statement, as the user wrote it. */
   const char *const *column_names;
   size_t column_count; /* 0 for a statement with no result set. */
+  bool is_silent; /* It is a SELECT that is run for its effect, so its rows are of no interest. */
 } tsp_result_header;
 
 /* Embed it in a struct of your own. All calls come on the thread that runs the statement, may

@@ -3,6 +3,7 @@
 
 #include "core/sql/connection.h"
 #include "core/sql/functions.h"
+#include "core/sql/reference.h"
 #include "core/sql/statements/interpreter.h"
 #include "core/sql/values.h"
 
@@ -28,6 +29,7 @@ static tsp_status open_session(void *context, tsp_error *err) {
   sqlite3_progress_handler(catalog->db, STEPS_PER_REPORT, report_progress, &catalog->pulse);
   TSP_TRY(tsp_functions_install(catalog, session->options.allow_file_access, err));
   TSP_TRY(tsp_catalog_open(catalog, err));
+  TSP_TRY(tsp_connection_check(catalog->db, tsp_reference_register(catalog), err));
   return tsp_interpreter_open(&session->interpreter, err);
 }
 

@@ -15,12 +15,6 @@ typedef struct tsp_column_state {
   known_string *known;
 } column_state;
 
-static const char *const type_names[] = {[TSP_INTEGER] = "LONG",
-                                         [TSP_REAL] = "DOUBLE",
-                                         [TSP_STRING] = "STRING",
-                                         [TSP_BLOB] = "BYTES",
-                                         [TSP_BOXED_INTEGER] = "LONG"};
-
 static tsp_type type_of(tsp_value value) {
   switch (value.type) {
     case TSP_VALUE_INTEGER: return value.integer == TSP_NULL ? TSP_BOXED_INTEGER : TSP_INTEGER;
@@ -73,7 +67,7 @@ static tsp_status admit(tsp_table_maker *maker, size_t column, tsp_type type, ts
   maker->failed = !numeric_rank(held) || !numeric_rank(type);
   if (maker->failed)
     return tsp_fail(err, TSP_BAD_INPUT, "column '%s' is of type %s, but is given a %s value",
-                    maker->columns[column].name, type_names[held], type_names[type]);
+                    maker->columns[column].name, tsp_type_name(held), tsp_type_name(type));
   return numeric_rank(type) > numeric_rank(held) ? convert(maker, column, type, err) : TSP_OK;
 }
 

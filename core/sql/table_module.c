@@ -39,17 +39,10 @@ typedef struct cursor {
 
 static const char *hidden_column_of(const tsp_relation *relation) {
   if (relation->is_made) return "_auto_id INTEGER";
-  return tsp_relation_find_column(relation, "type", &(size_t){0}) ? NULL
-                                                                  : TSP_OLD_TYPE_COLUMN " TEXT";
+  return tsp_relation_has_old_type(relation) ? TSP_OLD_TYPE_COLUMN " TEXT" : NULL;
 }
 
-static int connect_table(sqlite3 *db, void *catalog, int argc, const char *const *argv,
-                         sqlite3_vtab **out, char **error) {
-  (void)db;
-  const tsp_relation *relation = argc == 3 ? tsp_catalog_find(catalog, argv[2]) : NULL;
-  tsp_holding *holding = relation ? NULL : tsp_catalog_find_holding(catalog, argc, argv, error);
-  if (holding) relation = holding->object;
-  if (!relation) return SQLITE_ERROR;
+int tsp_table_connect(tsp_catalog *catalog, const tsp_relation *relation, sqlite3_vtab **out) {
   tsp_vtab prototype = {.catalog = catalog,
                         .def = relation->table->def,
                         .column_count = relation->column_count,
@@ -61,9 +54,19 @@ static int connect_table(sqlite3 *db, void *catalog, int argc, const char *const
   if (result != SQLITE_OK) return result;
   table *self = (table *)*out;
   self->rows = relation->table;
-  self->holding = holding;
   self->old_type_column = (int)relation->column_count + relation->is_made;
   return SQLITE_OK;
+}
+
+static int connect_table(sqlite3 *db, void *catalog, int argc, const char *const *argv,
+                         sqlite3_vtab **out, char **error) {
+  (void)db;
+  const tsp_relation *built_in = argc == 3 ? tsp_catalog_find(catalog, argv[2]) : NULL;
+  if (built_in) return tsp_table_connect(catalog, built_in, out);
+  tsp_holding *holding = tsp_catalog_find_holding(catalog, argc, argv, error);
+  int result = holding ? tsp_table_connect(catalog, holding->object, out) : SQLITE_ERROR;
+  if (result == SQLITE_OK) ((table *)*out)->holding = holding;
+  return result;
 }
 
 static int create_table(sqlite3 *db, void *catalog, int argc, const char *const *argv,

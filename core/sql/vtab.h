@@ -15,6 +15,9 @@ extern const sqlite3_module tsp_table_module; /* A relation of the catalog, foun
 extern const sqlite3_module tsp_args_module;
 extern const tsp_table_def tsp_args_def;
 
+/* The xConnect of tsp_table_module, for a relation that is already in hand. */
+int tsp_table_connect(tsp_catalog *catalog, const tsp_relation *relation, sqlite3_vtab **out);
+
 /* A module's own table and cursor start with these two. */
 typedef struct tsp_vtab {
   sqlite3_vtab base;

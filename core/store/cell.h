@@ -28,6 +28,12 @@ static inline bool tsp_type_is_opaque(tsp_type type) {
   return type > TSP_STRING;
 }
 
+/* As PerfettoSQL spells it. */
+static inline const char *tsp_type_name(tsp_type type) {
+  static const char *const names[] = {"LONG", "DOUBLE", "STRING", "BYTES", "LONG"};
+  return names[type];
+}
+
 /* NaN is NULL, as it is in SQLite. */
 static inline tsp_cell tsp_real_cell(double value) {
   if (isnan(value)) return TSP_NULL;

@@ -25,6 +25,7 @@ typedef struct tsp_command {
   bool interactive;
   tsp_print_options print;
   TSP_ARRAY(const char *) origins; /* What `serve.origins` points to. */
+  tsp_packages *packages;          /* The same for `serve.session.packages`. */
 } tsp_command;
 
 /* Call it once, under a guard. `command` must be zeroed. */

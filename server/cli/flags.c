@@ -3,8 +3,8 @@
 
 #include <getopt.h>
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <uv.h>
+
+#include "server/cli/package_folder.h"
 
 enum { MAX_THREADS = 1024 };
 
@@ -62,7 +62,7 @@ const tsp_flag tsp_flags[] = {
     {FILE_ACCESS, "", "allow-sql-file-access", NULL, NULL, TSP_FLAGS_COMMON,
      "Let SQL read and write files."},
     {SQL_PACKAGE, "", "add-sql-package", NULL, "DIR[@NAME]", TSP_FLAGS_COMMON,
-     "Name a folder of SQL modules (only checked)."},
+     "Make DIR/x/y.sql the module NAME.x.y."},
     {NO_EFFECT, "", "full-sort", NULL, NULL, TSP_FLAGS_COMMON,
      "No effect: traces are always fully sorted."},
     {NO_EFFECT, "", "dev", "extra-checks", NULL, TSP_FLAGS_COMMON,
@@ -117,17 +117,18 @@ static void add_origins(tsp_memory *memory, tsp_command *command, const char *li
   command->serve.origin_count = command->origins.count;
 }
 
-static tsp_status check_sql_package(tsp_memory *memory, const char *value, tsp_error *err) {
-  const char *name = strrchr(value, '@');
-  const char *path = name ? copy_text(memory, value, (size_t)(name - value)) : value;
-  uv_fs_t request;
-  int result = uv_fs_stat(NULL, &request, path, NULL);
-  if (result == 0 && !S_ISDIR(request.statbuf.st_mode)) result = UV_ENOTDIR;
-  uv_fs_req_cleanup(&request);
-  if (result < 0)
-    return tsp_fail(err, TSP_BAD_INPUT, "cannot use '%s' as a SQL package: %s", path,
-                    uv_strerror(result));
-  return TSP_OK;
+static void free_packages(void *packages) {
+  tsp_packages_free(packages);
+}
+
+static tsp_status add_sql_package(tsp_memory *memory, tsp_command *command, const char *value,
+                                  tsp_error *err) {
+  if (!command->packages) {
+    TSP_TRY(tsp_packages_new(NULL, &command->packages, err));
+    tsp_memory_defer(memory, free_packages, command->packages);
+    command->serve.session.packages = command->packages;
+  }
+  return tsp_add_package_folder(command->packages, value, memory, err);
 }
 
 /* Help and the version win over whatever else is asked. */
@@ -175,7 +176,7 @@ static tsp_status apply(tsp_memory *memory, tsp_command *command, enum flag_id i
     case NO_DIRECT: serve->session.no_direct = true; break;
     case NO_FTRACE_RAW: serve->load.no_ftrace_raw = true; break;
     case FILE_ACCESS: serve->session.allow_file_access = true; break;
-    case SQL_PACKAGE: return check_sql_package(memory, value, err);
+    case SQL_PACKAGE: return add_sql_package(memory, command, value, err);
     case NO_EFFECT: break;
     case HELP: command->action = TSP_ACTION_HELP; break;
     case VERSION: command->action = TSP_ACTION_VERSION; break;

@@ -133,7 +133,7 @@ def test_a_failed_load_leaves_the_daemon_usable(client):
 
 
 def test_other_methods_never_look_successful(client):
-    error_fields = {5: (205, 2), 9: (209, 2), 13: (211, 1), 15: (214, 3), 16: (215, 2)}
+    error_fields = {5: (205, 2), 9: (209, 2), 15: (214, 3), 16: (215, 2)}
     error_fields |= {17: (216, 2), 18: (217, 6), 19: (218, 1), 21: (220, 2)}
     for method, (result, error) in error_fields.items():
         reply = client.call(method)

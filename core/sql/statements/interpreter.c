@@ -7,6 +7,7 @@
 #include "core/sql/statements/forms.h"
 #include "core/sql/statements/macros.h"
 #include "core/sql/statements/routine.h"
+#include "core/sql/tokenizer.h"
 
 /* What a statement counts as, in the units of the pulse, so that a long module can be cancelled. */
 enum { WORK_PER_STATEMENT = TSP_PULSE_WORK / 32 };
@@ -37,8 +38,22 @@ void tsp_interpreter_close(tsp_interpreter *interpreter) {
     tsp_routine_free(interpreter->functions.entries.items[i]);
 }
 
+/* For a statement with one column. Scripts give it this name, or call a function of no value. */
+static bool is_for_effect(tsp_str sql, const char *column_name) {
+  static const char *const valueless[] = {"import", "create_function", "create_view_function",
+                                          "export_json"};
+  size_t at = 0;
+  bool selects = tsp_token_is(tsp_token_next(sql, &at), "SELECT");
+  tsp_token function = tsp_token_next(sql, &at);
+  bool calls = selects && tsp_token_is(tsp_token_next(sql, &at), "(");
+  for (size_t i = 0; calls && i < TSP_COUNT_OF(valueless); i++)
+    if (tsp_token_is(function, valueless[i])) return true;
+  return strcmp(column_name, "suppress_query_output") == 0;
+}
+
 static tsp_status begin(const job *work, const char *const *names, size_t count, tsp_error *err) {
-  tsp_result_header header = {work->written, names, count};
+  tsp_result_header header = {work->written, names, count,
+                              count == 1 && is_for_effect(work->statement.text.sql, names[0])};
   return work->sink ? work->sink->begin(work->sink, &header, err) : TSP_OK;
 }
 

@@ -22,6 +22,8 @@ typedef struct expander {
   tsp_memory *memory;
   tsp_error *err;
   size_t depth, bytes_used;
+  const tsp_text *statement;
+  const char *outermost_call; /* In the statement. */
 } expander;
 
 typedef struct call {
@@ -68,9 +70,9 @@ static tsp_status append(expander *x, tsp_text *out, const tsp_text *from, tsp_s
   size_t pieces = out->pieces.count;
   tsp_text_append(out, from, part);
   x->bytes_used += part.size + (out->pieces.count - pieces) * sizeof(tsp_piece);
-  if (part.size == 0 || x->bytes_used <= (size_t)TSP_MAX_EXPANSION_MIB << 20) return TSP_OK;
-  return tsp_fail_at(from, part.data, x->err, "macros expand past the limit of %d MiB",
-                     TSP_MAX_EXPANSION_MIB);
+  if (x->bytes_used <= (size_t)TSP_MAX_EXPANSION_MIB << 20) return TSP_OK;
+  return tsp_fail_at(x->statement, x->outermost_call, x->err,
+                     "macros expand past the limit of %d MiB", TSP_MAX_EXPANSION_MIB);
 }
 
 static tsp_status append_argument(expander *x, const call *c, size_t i, tsp_text *out) {
@@ -237,22 +239,24 @@ static tsp_str find_call(tsp_str sql, size_t *offset) {
 
 static tsp_status expand(expander *x, const tsp_text *text, tsp_str part, tsp_text *out);
 
-static tsp_status expand_call(expander *x, call *c, const part_list *arguments, tsp_text *out) {
+static tsp_status expand_call(expander *x, call *c, part_list *arguments, tsp_text *out) {
   if (x->depth == TSP_MAX_MACRO_DEPTH)
     return tsp_fail_at(c->text, c->name.data, x->err,
                        "macros are nested past the limit of %d: does %.*s call itself?",
                        TSP_MAX_MACRO_DEPTH, TSP_STR_ARGS(c->name));
-  x->depth++;
+  if (x->depth++ == 0) x->outermost_call = c->name.data;
   tsp_site *site = TSP_NEW(x->memory, tsp_site);
   *site = tsp_text_site(c->text, c->name.data);
   c->site = site;
+  const macro *m = tsp_registry_find(x->macros, c->name);
+  if (m && m->parameter_count == 1 && arguments->count == 0) /* Its argument is empty. */
+    *TSP_PUSH(x->memory, arguments) = (tsp_str){c->name.data, 0};
   c->argument_count = arguments->count;
   c->arguments = tsp_alloc(x->memory, arguments->count * sizeof *c->arguments);
   for (size_t i = 0; i < arguments->count; i++) {
     c->arguments[i] = new_text(x);
     TSP_TRY(expand(x, c->text, arguments->items[i], &c->arguments[i]));
   }
-  const macro *m = tsp_registry_find(x->macros, c->name);
   tsp_text body = new_text(x);
   TSP_TRY(m ? write_body(x, c, m, &body) : write_built_in(x, c, &body));
   TSP_TRY(expand(x, &body, body.sql, out));
@@ -279,7 +283,7 @@ tsp_status tsp_macros_expand(const tsp_registry *macros, tsp_text *text, tsp_mem
                              tsp_error *err) {
   tsp_str sql = text->sql;
   if (!memchr(sql.data, '!', sql.size) || find_call(sql, &(size_t){0}).size == 0) return TSP_OK;
-  expander x = {macros, memory, .err = err};
+  expander x = {macros, memory, err, .statement = text, .outermost_call = sql.data};
   tsp_text expanded = new_text(&x);
   tsp_text_make_up(&expanded, TSP_STR(""), tsp_text_site(text, sql.data)); /* It may stay empty. */
   TSP_TRY(expand(&x, text, sql, &expanded));

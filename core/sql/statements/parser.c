@@ -145,7 +145,7 @@ static tsp_status parse_table(parser *p, tsp_definition *out) {
 
 static tsp_status parse_signature(parser *p, field_kind kind, tsp_definition *out) {
   TSP_TRY(parse_fields(p, kind, true, &out->parameters));
-  out->result = (tsp_field){"", p->token.text.data, .comments = p->comments};
+  out->result = (tsp_field){NULL, p->token.text.data, .comments = p->comments};
   return expect(p, "RETURNS");
 }
 

@@ -8,6 +8,7 @@
 /* What the planner is told of a call. */
 #define CALL_ROWS 25
 #define CALL_COST 100.0
+#define HOPELESS_COST 1e50
 
 typedef struct function {
   tsp_routine *routine;
@@ -63,26 +64,33 @@ static int destroy_table(sqlite3_vtab *vtab) {
   return disconnect_table(vtab);
 }
 
+/* The constraint that gives a parameter its value, a usable one if there is any, or -1. */
+static int find_argument(const sqlite3_index_info *info, int column) {
+  int found = -1;
+  for (int i = 0; i < info->nConstraint; i++) {
+    if (info->aConstraint[i].iColumn != column ||
+        info->aConstraint[i].op != SQLITE_INDEX_CONSTRAINT_EQ)
+      continue;
+    if (info->aConstraint[i].usable) return i;
+    found = i;
+  }
+  return found;
+}
+
+/* Arguments that are missing are only an error if the plan is run: SQLite also asks about each
+ * branch of an OR, with none of them. */
 static int best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
   const function *self = &((table *)vtab)->function;
-  const tsp_routine *routine = self->routine;
-  int verdict = SQLITE_OK;
-  for (int parameter = 0; parameter < (int)routine->parameter_count; parameter++) {
-    int chosen = -1;
-    for (int i = 0; i < info->nConstraint; i++)
-      if (info->aConstraint[i].iColumn == self->column_count + parameter &&
-          info->aConstraint[i].op == SQLITE_INDEX_CONSTRAINT_EQ &&
-          (chosen < 0 || !info->aConstraint[chosen].usable))
-        chosen = i;
-    /* SQLite also asks about each branch of an OR, with none of the arguments. */
-    if (chosen < 0 || !info->aConstraint[chosen].usable) verdict = SQLITE_CONSTRAINT;
-    if (chosen < 0) continue;
-    info->aConstraintUsage[chosen].argvIndex = parameter + 1;
-    info->aConstraintUsage[chosen].omit = true;
+  int wanted = (int)self->routine->parameter_count;
+  int given = 0;
+  for (int i; given < wanted && (i = find_argument(info, self->column_count + given)) >= 0;) {
+    if (!info->aConstraint[i].usable) return SQLITE_CONSTRAINT;
+    info->aConstraintUsage[i].argvIndex = ++given;
+    info->aConstraintUsage[i].omit = true;
   }
   info->estimatedRows = CALL_ROWS;
-  info->estimatedCost = CALL_COST;
-  return verdict;
+  info->estimatedCost = given == wanted ? CALL_COST : HOPELESS_COST;
+  return SQLITE_OK;
 }
 
 static int open_cursor(sqlite3_vtab *vtab, sqlite3_vtab_cursor **out) {
@@ -110,9 +118,9 @@ static int close_cursor(sqlite3_vtab_cursor *base) {
   return SQLITE_OK;
 }
 
-static int fail(cursor *self, int result) {
+/* Takes over `message`. */
+static int fail(cursor *self, char *message) {
   sqlite3_vtab *vtab = self->base.pVtab;
-  char *message = tsp_routine_explain(self->function->routine, result);
   end_call(self);
   sqlite3_free(vtab->zErrMsg);
   vtab->zErrMsg = message;
@@ -122,7 +130,8 @@ static int fail(cursor *self, int result) {
 static int next(sqlite3_vtab_cursor *base) {
   cursor *self = (cursor *)base;
   int result = tsp_routine_step(self->function->routine, self->call);
-  if (result != SQLITE_ROW && result != SQLITE_DONE) return fail(self, result);
+  if (result != SQLITE_ROW && result != SQLITE_DONE)
+    return fail(self, tsp_routine_explain(self->function->routine, result));
   if (result == SQLITE_DONE) end_call(self);
   self->row++;
   return SQLITE_OK;
@@ -134,13 +143,17 @@ static int filter(sqlite3_vtab_cursor *base, int flags, const char *plan, int ar
   cursor *self = (cursor *)base;
   end_call(self);
   self->row = 0;
+  tsp_routine *routine = self->function->routine;
+  if ((size_t)argc < routine->parameter_count)
+    return fail(self, sqlite3_mprintf("%s: too few arguments: %s is missing", routine->name,
+                                      routine->parameters[argc].name));
   for (int i = 0; i < argc; i++) {
     sqlite3_value_free(self->arguments[i]);
     self->arguments[i] = sqlite3_value_dup(argv[i]);
     if (!self->arguments[i]) return SQLITE_NOMEM;
   }
-  int result = tsp_routine_start(self->function->routine, argv, &self->call);
-  return result == SQLITE_OK ? next(base) : fail(self, result);
+  int result = tsp_routine_start(routine, argv, &self->call);
+  return result == SQLITE_OK ? next(base) : fail(self, tsp_routine_explain(routine, result));
 }
 
 static int eof(sqlite3_vtab_cursor *base) {

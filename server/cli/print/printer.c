@@ -78,17 +78,10 @@ static tsp_status print_held_rows(void *context, tsp_error *err) {
   return write_out(&printer->listing.out, err);
 }
 
-/* Scripts name a lone column so when they run a SELECT only for its effect. */
-static bool is_silent(const tsp_result_header *header) {
-  return header->column_count == 0 ||
-         (header->column_count == 1 &&
-          strcmp(header->column_names[0], "suppress_query_output") == 0);
-}
-
 static tsp_status on_begin(tsp_sink *sink, const tsp_result_header *header, tsp_error *err) {
   tsp_printer *printer = TSP_CONTAINER_OF(sink, tsp_printer, sink);
   TSP_TRY(check_stop(printer, err));
-  if (is_silent(header)) return TSP_OK;
+  if (header->column_count == 0 || header->is_silent) return TSP_OK;
   tsp_memory *memory = tsp_memory_new();
   if (!memory) return tsp_fail_no_memory(err);
   printer->listing = (tsp_listing){.memory = memory,
