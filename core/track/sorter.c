@@ -26,6 +26,12 @@ typedef struct heap_item {
   cursor *cursor;
 } heap_item;
 
+/* The batch's last events, which share a time. From `first` to `end` they have the leading rank. */
+typedef struct ties {
+  int64_t ts, leading_rank, last_rank;
+  size_t start, first, end;
+} ties;
+
 typedef struct merge {
   tsp_sorter *sorter;
   cursor *cursors; /* By the time of their first events. */
@@ -90,6 +96,34 @@ static inline void copy_event(tsp_buffer *batch, const cursor *from) {
   batch->size += HEADER_BYTES + size;
 }
 
+/* Moves those of the leading rank to the front, by way of the room after the batch. */
+static void settle_ties(ties *group, tsp_buffer *batch) {
+  size_t size = group->end - group->first;
+  if (size && group->first > group->start) {
+    uint8_t *spare = tsp_buffer_reserve(batch, size);
+    uint8_t *start = batch->data + group->start;
+    memcpy(spare, batch->data + group->first, size);
+    memmove(start + size, start, group->first - group->start);
+    memcpy(start, spare, size);
+  }
+  group->first = group->end = 0;
+}
+
+static inline void copy_tied_event(ties *group, tsp_buffer *batch, const cursor *from) {
+  if (from->ts != group->ts) {
+    settle_ties(group, batch);
+    *group = (ties){from->ts, group->last_rank, group->last_rank, .start = batch->size};
+  }
+  size_t at = batch->size;
+  copy_event(batch, from);
+  if (from->rank != group->leading_rank) {
+    group->last_rank = from->rank;
+    return;
+  }
+  if (!group->end) group->first = at;
+  group->end = batch->size;
+}
+
 static tsp_status merge_runs(void *context, tsp_error *err) {
   (void)err;
   merge *state = context;
@@ -97,13 +131,18 @@ static tsp_status merge_runs(void *context, tsp_error *err) {
   size_t active = 0;
   cursor *waiting = state->cursors;
   const cursor *end = waiting + state->cursor_count;
+  ties group = {.ts = -1};
   for (tsp_buffer *batch = NULL;
        (active || waiting < end) && (batch = tsp_channel_receive(state->empty));) {
-    for (batch->size = 0; batch->size < BATCH_BYTES && (active || waiting < end);) {
+    for (batch->size = 0; active || waiting < end;) {
       for (; waiting < end && (!active || waiting->ts <= heap[0].ts); waiting++)
         sift_up(heap, active++, (heap_item){waiting->ts, waiting});
       cursor *first = heap[0].cursor;
-      copy_event(batch, first);
+      if (batch->size >= BATCH_BYTES && first->ts != group.ts) break;
+      if (state->sorter->keeps_to_rank)
+        copy_tied_event(&group, batch, first);
+      else
+        copy_event(batch, first);
       const uint8_t *next = first->event + first->size;
       if (TSP_LIKELY(next < first->run.bytes + first->run.size)) {
         __builtin_prefetch(next + 128);
@@ -115,6 +154,7 @@ static tsp_status merge_runs(void *context, tsp_error *err) {
         replace_top(heap, active, heap[active]);
       }
     }
+    settle_ties(&group, batch);
     if (!tsp_channel_send(state->full, batch)) break;
   }
   return TSP_OK;

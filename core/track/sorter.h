@@ -17,6 +17,9 @@ typedef struct tsp_sorter {
   } handlers[1 << (8 * sizeof(tsp_event_kind))];
   size_t handler_count;
   TSP_ARRAY(tsp_run) runs; /* In the order of the input. */
+  /* Among events of one time, those with the rank of the event before them go first. That is
+   * Perfetto's order, when each of its streams has a rank. */
+  bool keeps_to_rank;
 } tsp_sorter;
 
 /* Returns the kind to give to the events that `handle` reads. Call it before decoding starts. */

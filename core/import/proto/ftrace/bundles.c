@@ -91,6 +91,7 @@ static void read_losses(tsp_ftrace *self, const tsp_message *bundle, uint32_t cp
 
 /* A stream's first use on a CPU also ranks it for the CPUs below. */
 static void rank_streams(tsp_ftrace *self, tsp_ftrace_bundle *bundle, bool has_events) {
+  self->proto->import->sorter->keeps_to_rank = true;
   tsp_message compact;
   tsp_message_read(&compact, bundle->compact);
   const bool used[TSP_FTRACE_STREAMS] = {tsp_has(&compact, TSP_COMPACT_SWITCH_TIMES),

@@ -61,6 +61,10 @@ TRACES = {
         {8: 15, 69: {2: 1}},
         bundle(0, *[(ts, 2, 20, {1: "t", 2: ts}) for ts in (10, 20, 30)], extra={10: 25}),
     ),
+    "ties": trace(
+        bundle(0, switch(10, 0, 0, 1), switch(30, 1, 1, 0), switch(40, 0, 0, 3)),
+        bundle(1, switch(20, 0, 0, 2), (30, 2, 20, {1: "t1", 2: 1}), (40, 2, 20, {1: "t3", 2: 3})),
+    ),
     "clock": trace(bundle(0, switch(10, 0, 0, 1), extra={5: 3, 6: 100, 7: 1100})),
     "generic": trace(
         bundle(0, (1, 1, 327, {1: "named", 2: {1: "n", 4: -1}}), (2, 1, 65536, {1: 9})),
