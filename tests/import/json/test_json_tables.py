@@ -5,14 +5,11 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.recorded import sections_of
 from tests.support.shell import query, run
 
 TRACE = Path(__file__).with_name("every_phase.json")
-RECORDED = {
-    title: (sql, rows)
-    for section in TRACE.with_suffix(".expected").read_text().split("\n\n")
-    for title, sql, rows in [section.strip().removeprefix("-- ").split("\n", 2)]
-}
+RECORDED = sections_of(TRACE.with_suffix(".expected"))
 THREAD_OF_SLICE = """slice JOIN thread_track ON track_id = thread_track.id
     JOIN thread USING (utid) JOIN process USING (upid)"""
 
