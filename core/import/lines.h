@@ -3,7 +3,7 @@
  *   tsp_lines lines = tsp_lines_of(chunk->bytes, chunk->offset);
  *   for (tsp_line line; tsp_lines_next(&lines, &line);) ...
  *
- * A line has no line end, whether that was LF or CRLF, and no byte-order mark. */
+ * A line has no line end, whether that was LF, CRLF or CR, and no byte-order mark. */
 #pragma once
 
 #include <stdint.h>
@@ -18,6 +18,7 @@ typedef struct tsp_line {
 typedef struct tsp_lines {
   tsp_str rest;
   uint64_t offset;
+  size_t before_lf; /* How much of the rest has no LF, or 0 if that is yet to be found. */
 } tsp_lines;
 
 /* A format's `cut` (see format.h): chunks end where lines do. */
@@ -25,7 +26,7 @@ size_t tsp_lines_cut(void *importer, tsp_str bytes);
 
 /* `offset` is where `text` lies in the input. */
 static inline tsp_lines tsp_lines_of(tsp_str text, uint64_t offset) {
-  return (tsp_lines){text, offset};
+  return (tsp_lines){text, offset, 0};
 }
 
 /* False after the last line, which needs no line end. */

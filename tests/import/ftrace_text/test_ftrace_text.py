@@ -42,6 +42,7 @@ def test_tables_match_perfetto(title):
 CRLF = TEXT.replace("\n", "\r\n")
 FORMS = {
     "crlf": CRLF,
+    "cr": TEXT.replace("\n", "\r"),
     "crlf twice": CRLF.replace("\r", "\r\r"),
     "byte-order mark": "\ufeff" + TEXT,
     "blank lines": "\n" + TEXT.replace("\n", "\n \n"),
