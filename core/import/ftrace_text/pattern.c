@@ -171,7 +171,8 @@ static field_value read_value(tsp_str key, tsp_str text) {
   if (!is_key_of_name(key) && tsp_take_integer(&rest, 10, &value.number) &&
       (rest.size == 0 || strchr(" ,]", rest.data[0])))
     return value;
-  if (text.size && text.data[text.size - 1] == ',') text.size--;
+  tsp_drop_suffix(&text, TSP_STR(","));
+  tsp_drop_suffix(&text, TSP_STR(" ==>"));
   return (field_value){.text = text};
 }
 

@@ -10,14 +10,6 @@ static bool contains(tsp_str text, const char *part) {
   return memmem(text.data, text.size, part, strlen(part)) != NULL;
 }
 
-static bool drop_suffix(tsp_str *text, tsp_str suffix) {
-  if (text->size < suffix.size ||
-      !tsp_str_equal(tsp_str_skip(*text, text->size - suffix.size), suffix))
-    return false;
-  text->size -= suffix.size;
-  return true;
-}
-
 static bool starts_in_any_case(tsp_str text, tsp_str start) {
   return text.size >= start.size && strncasecmp(text.data, start.data, start.size) == 0;
 }
@@ -55,8 +47,8 @@ static tsp_systrace_place in_preamble(tsp_ftrace_decoder *decoder, tsp_line line
 
 static tsp_systrace_place in_markup(tsp_line line) {
   tsp_str text = tsp_trim(line.text);
-  if (drop_suffix(&text, TSP_STR("linuxPerfData = \"\\"))) return TSP_SYSTRACE_SCRIPT_STRING;
-  return drop_suffix(&text, TSP_STR("<script class=\"trace-data\" type=\"application/text\">"))
+  if (tsp_drop_suffix(&text, TSP_STR("linuxPerfData = \"\\"))) return TSP_SYSTRACE_SCRIPT_STRING;
+  return tsp_drop_suffix(&text, TSP_STR("<script class=\"trace-data\" type=\"application/text\">"))
              ? TSP_SYSTRACE_SECTION_START
              : TSP_SYSTRACE_MARKUP;
 }
@@ -72,9 +64,9 @@ static tsp_systrace_place at_section_start(tsp_ftrace_decoder *decoder, tsp_line
 }
 
 static tsp_systrace_place in_script_string(tsp_ftrace_decoder *decoder, tsp_line line) {
-  bool goes_on = drop_suffix(&line.text, TSP_STR("\\"));
-  if (!goes_on) drop_suffix(&line.text, TSP_STR("\";"));
-  drop_suffix(&line.text, TSP_STR("\\n"));
+  bool goes_on = tsp_drop_suffix(&line.text, TSP_STR("\\"));
+  if (!goes_on) tsp_drop_suffix(&line.text, TSP_STR("\";"));
+  tsp_drop_suffix(&line.text, TSP_STR("\\n"));
   in_events(decoder, line);
   return goes_on ? TSP_SYSTRACE_SCRIPT_STRING : TSP_SYSTRACE_MARKUP;
 }
@@ -139,7 +131,7 @@ void tsp_systrace_read(tsp_ftrace_decoder *decoder, tsp_systrace_position *posit
     bool ends_section = false;
     if (position->in_page) {
       line.text = tsp_trim(line.text);
-      ends_section = drop_suffix(&line.text, TSP_STR("</script>"));
+      ends_section = tsp_drop_suffix(&line.text, TSP_STR("</script>"));
     }
     position->place = read_line(decoder, position->place, line);
     if (ends_section) position->place = TSP_SYSTRACE_MARKUP;

@@ -1,4 +1,4 @@
-/* take.h: takes tokens off the front of a text. A call that returns false has taken nothing. */
+/* take.h: takes tokens off a text. A call that returns false has taken nothing. */
 #pragma once
 
 #include <stdint.h>
@@ -21,6 +21,14 @@ static inline bool tsp_take_char(tsp_str *text, char c) {
 static inline bool tsp_take(tsp_str *text, tsp_str prefix) {
   if (!tsp_str_starts_with(*text, prefix)) return false;
   *text = tsp_str_skip(*text, prefix.size);
+  return true;
+}
+
+static inline bool tsp_drop_suffix(tsp_str *text, tsp_str suffix) {
+  if (text->size < suffix.size ||
+      !tsp_str_equal(tsp_str_skip(*text, text->size - suffix.size), suffix))
+    return false;
+  text->size -= suffix.size;
   return true;
 }
 
