@@ -21,7 +21,7 @@
  * loader of the program picks the widest that the processor has. */
 #if defined(__x86_64__) && defined(__linux__) && !defined(__clang__) && \
     !defined(__SANITIZE_THREAD__)
-#define TSP_VECTORIZED __attribute__((target_clones("avx2", "default"), optimize("O3")))
+#define TSP_VECTORIZED __attribute__((target_clones("avx512f", "avx2", "default"), optimize("O3")))
 #else
 #define TSP_VECTORIZED
 #endif

@@ -1,6 +1,8 @@
 #include "core/store/interner.h"
 
-enum { CACHE_WAYS = 2, CACHE_SETS = 1 << 12 };
+/* The cache has two entries for each hash, and doubles whenever it has missed once for each pair.
+ */
+enum { FEWEST_PAIRS = 1 << 8, MOST_PAIRS = 1 << 16 };
 
 typedef struct tsp_interned {
   uint32_t hash, id;
@@ -15,8 +17,8 @@ typedef struct request {
 
 void tsp_interner_init(tsp_interner *interner, tsp_pool *pool, uv_mutex_t *lock,
                        tsp_memory *scratch) {
-  *interner = (tsp_interner){pool, lock, .formatted.memory = scratch};
-  interner->cache = tsp_alloc(scratch, sizeof(interned) * CACHE_WAYS * CACHE_SETS);
+  *interner = (tsp_interner){pool, lock, .pair_count = FEWEST_PAIRS, .formatted.memory = scratch};
+  interner->cache = tsp_alloc(scratch, sizeof(interned) * 2 * FEWEST_PAIRS);
 }
 
 static tsp_status intern_in_pool(void *context, tsp_error *err) {
@@ -26,28 +28,53 @@ static tsp_status intern_in_pool(void *context, tsp_error *err) {
   return TSP_OK;
 }
 
-static __attribute__((noinline)) uint32_t miss(tsp_interner *interner, interned *set,
-                                               request wanted) {
+static interned *pair_of(const tsp_interner *interner, uint32_t hash) {
+  return &interner->cache[(hash & (interner->pair_count - 1)) * 2];
+}
+
+static void grow_cache(tsp_interner *interner) {
+  size_t size = sizeof(interned) * 2 * interner->pair_count;
+  interner->cache = tsp_resize(interner->formatted.memory, interner->cache, 2 * size);
+  memcpy((char *)interner->cache + size, interner->cache, size); /* Each entry is in either half. */
+  interner->pair_count *= 2;
+  interner->misses = 0;
+}
+
+static __attribute__((noinline)) uint32_t miss(tsp_interner *interner, request wanted) {
   tsp_error err;
   uv_mutex_lock(interner->lock);
   tsp_status status = tsp_guard(intern_in_pool, &wanted, &err);
   uv_mutex_unlock(interner->lock);
   if (status != TSP_OK) tsp_out_of_memory();
-  set[1] = set[0];
-  set[0] = (interned){wanted.hash, wanted.id, tsp_pool_text(interner->pool, wanted.id).data};
+  if (++interner->misses > interner->pair_count && interner->pair_count < MOST_PAIRS)
+    grow_cache(interner);
+  interned *pair = pair_of(interner, wanted.hash);
+  pair[1] = pair[0];
+  pair[0] = (interned){wanted.hash, wanted.id, tsp_pool_text(interner->pool, wanted.id).data};
   return wanted.id;
+}
+
+/* Most names fit in a few words, and a call would cost more than comparing them. */
+static inline bool same_bytes(const char *a, const char *b, size_t size) {
+  if (size >= 16 && size <= 32)
+    return memcmp(a, b, 16) == 0 && memcmp(a + size - 16, b + size - 16, 16) == 0;
+  if (size >= 8 && size < 16)
+    return memcmp(a, b, 8) == 0 && memcmp(a + size - 8, b + size - 8, 8) == 0;
+  if (size >= 4 && size < 8)
+    return memcmp(a, b, 4) == 0 && memcmp(a + size - 4, b + size - 4, 4) == 0;
+  return size == 0 || memcmp(a, b, size) == 0;
 }
 
 uint32_t tsp_intern(tsp_interner *interner, tsp_str bytes) {
   uint32_t hash = tsp_pool_hash(bytes);
-  interned *set = &interner->cache[(size_t)(hash % CACHE_SETS) * CACHE_WAYS];
-  const interned *entry = &set[set[0].hash != hash];
+  const interned *pair = pair_of(interner, hash);
+  const interned *entry = &pair[pair[0].hash != hash];
   if (entry->hash == hash && entry->id) {
     uint32_t size = 0;
     memcpy(&size, entry->text - sizeof size, sizeof size);
-    if (tsp_str_equal((tsp_str){entry->text, size}, bytes)) return entry->id;
+    if (size == bytes.size && same_bytes(entry->text, bytes.data, size)) return entry->id;
   }
-  return miss(interner, set, (request){interner->pool, bytes, hash, 0});
+  return miss(interner, (request){interner->pool, bytes, hash, 0});
 }
 
 tsp_strid tsp_intern_printf(tsp_interner *interner, const char *format, ...) {

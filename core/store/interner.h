@@ -13,6 +13,7 @@ typedef struct tsp_interner {
   tsp_pool *pool;
   uv_mutex_t *lock; /* The same for all of the pool's interners. */
   struct tsp_interned *cache;
+  size_t pair_count, misses;
   tsp_buffer formatted;
 } tsp_interner;
 

@@ -8,29 +8,46 @@ TSP_VECTORIZED static bool is_constant(const tsp_cell *cells, size_t count) {
   return differences == 0;
 }
 
-/* Finds the bounds and the order, and whether the cells count up by one. */
-TSP_VECTORIZED static tsp_block survey(const tsp_cell *cells, size_t count) {
-  tsp_cell min = cells[0] == TSP_NULL ? INT64_MAX : cells[0];
-  tsp_cell max = cells[0];
-  int64_t nulls = cells[0] == TSP_NULL;
-  int64_t descents = 0;
+/* Counts the cells that equal the one before, or returns -1 as soon as a stretch shows a descent.
+ */
+TSP_VECTORIZED static int64_t count_repeats_if_sorted(const tsp_cell *cells, size_t count) {
+  enum { STRETCH = 128 };
   int64_t repeats = 0;
-  for (size_t i = 1; i < count; i++) {
-    tsp_cell cell = cells[i];
-    tsp_cell known = cell == TSP_NULL ? INT64_MAX : cell;
-    min = known < min ? known : min;
-    max = cell > max ? cell : max;
-    nulls += cell == TSP_NULL;
-    descents += cell < cells[i - 1];
-    repeats += cell == cells[i - 1];
+  for (size_t first = 1; first < count; first += STRETCH) {
+    int64_t descents = 0;
+    for (size_t i = first, end = TSP_MIN(first + STRETCH, count); i < end; i++) {
+      descents += cells[i] < cells[i - 1];
+      repeats += cells[i] == cells[i - 1];
+    }
+    if (descents) return -1;
   }
-  tsp_block block = {min, max, .has_nulls = nulls > 0, .sorted = !nulls && !descents};
-  uint64_t range = (uint64_t)max - (uint64_t)min;
-  block.encoding = block.sorted && !repeats && range == count - 1 ? TSP_ENCODING_SEQUENCE
-                   : range < UINT8_MAX                            ? TSP_ENCODING_OFFSETS_8
-                   : range < UINT16_MAX                           ? TSP_ENCODING_OFFSETS_16
-                   : range < UINT32_MAX                           ? TSP_ENCODING_OFFSETS_32
-                                                                  : TSP_ENCODING_PLAIN;
+  return repeats;
+}
+
+TSP_VECTORIZED static tsp_block find_bounds(const tsp_cell *cells, size_t count) {
+  tsp_cell lowest = INT64_MAX;
+  tsp_cell below_min = INT64_MAX; /* Taking one away turns NULL into the highest cell. */
+  tsp_cell max = TSP_NULL;
+  for (size_t i = 0; i < count; i++) {
+    tsp_cell below = (tsp_cell)((uint64_t)cells[i] - 1);
+    lowest = TSP_MIN(lowest, cells[i]);
+    below_min = TSP_MIN(below_min, below);
+    max = TSP_MAX(max, cells[i]);
+  }
+  return (tsp_block){below_min + 1, max, .has_nulls = lowest == TSP_NULL};
+}
+
+/* Chooses an encoding for cells that are not all the same. */
+static tsp_block survey(const tsp_cell *cells, size_t count) {
+  int64_t repeats = cells[0] == TSP_NULL ? -1 : count_repeats_if_sorted(cells, count);
+  tsp_block block = repeats < 0 ? find_bounds(cells, count)
+                                : (tsp_block){cells[0], cells[count - 1], .sorted = true};
+  uint64_t range = (uint64_t)block.max - (uint64_t)block.min;
+  block.encoding = repeats == 0 && range == count - 1 ? TSP_ENCODING_SEQUENCE
+                   : range < UINT8_MAX                ? TSP_ENCODING_OFFSETS_8
+                   : range < UINT16_MAX               ? TSP_ENCODING_OFFSETS_16
+                   : range < UINT32_MAX               ? TSP_ENCODING_OFFSETS_32
+                                                      : TSP_ENCODING_PLAIN;
   return block;
 }
 

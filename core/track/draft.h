@@ -6,6 +6,7 @@
 
 #include "core/store/builder.h"
 #include "core/store/trace.h"
+#include "core/track/arg_sets.h"
 #include "core/track/arg_writer.h"
 #include "core/track/stats.h"
 
@@ -16,33 +17,28 @@ typedef struct tsp_scribe {
   tsp_stats stats;
 } tsp_scribe;
 
-enum { TSP_WAITING_ARG_SETS = 16 };
-
 typedef struct tsp_draft {
   tsp_memory *memory; /* Freed when the load ends. */
   tsp_trace *trace;
   tsp_builder tables[TSP_TABLE_COUNT];
   tsp_scribe scribe;
   uv_mutex_t *pool_lock;
-  /* Arg sets wait here, oldest first from `next_waiting`, while their hash slots are fetched. */
-  struct tsp_waiting_args {
-    tsp_builder *table;
-    tsp_row row;
-    uint32_t column, hash;
-    tsp_buffer packed;
-  } waiting[TSP_WAITING_ARG_SETS];
-  size_t next_waiting;
+  tsp_arg_sets arg_sets;
 } tsp_draft;
 
 void tsp_draft_init(tsp_draft *draft, tsp_trace *trace, tsp_memory *memory);
 void tsp_scribe_init(tsp_scribe *scribe, const tsp_draft *draft);
 
 /* Stores a packed set of args, and returns its arg_set_id: NULL for no args. */
-tsp_cell tsp_draft_store_args(tsp_draft *draft, tsp_str packed);
+static inline tsp_cell tsp_draft_store_args(tsp_draft *draft, tsp_str packed) {
+  return tsp_arg_sets_store(&draft->arg_sets, packed);
+}
 
-/* The fast way to store args and put their id in a cell, which is set a few calls later. */
-void tsp_draft_attach_args(tsp_draft *draft, tsp_builder *table, tsp_row row, size_t column,
-                           tsp_str packed);
+/* The fast way to store args and put their id in a cell, which is set some calls later. */
+static inline void tsp_draft_attach_args(tsp_draft *draft, tsp_builder *table, tsp_row row,
+                                         size_t column, tsp_str packed) {
+  tsp_arg_sets_attach(&draft->arg_sets, table, row, column, packed);
+}
 
 static inline tsp_row tsp_draft_add_counter(tsp_draft *draft, int64_t ts, tsp_row track,
                                             double value) {

@@ -28,6 +28,15 @@ static tsp_row add_thread(tsp_processes *tracker, tsp_cell ts, int64_t tid) {
   return (tsp_row)tracker->threads.count - 1;
 }
 
+static struct tsp_recent_thread *recent_thread(tsp_processes *tracker, int64_t tid) {
+  return &tracker->recent[(uint64_t)tid % TSP_RECENT_THREADS];
+}
+
+static void set_newest(tsp_processes *tracker, int64_t tid, tsp_row utid) {
+  set_row(&tracker->by_tid, tid, 0, utid);
+  recent_thread(tracker, tid)->era = 0;
+}
+
 static void unlist(tsp_processes *tracker, tsp_row utid) {
   tsp_thread *thread = tsp_thread_at(tracker, utid);
   if (!thread->listed) return;
@@ -36,7 +45,7 @@ static void unlist(tsp_processes *tracker, tsp_row utid) {
   if (thread->newer != TSP_NO_ROW)
     tsp_thread_at(tracker, thread->newer)->older = thread->older;
   else
-    set_row(&tracker->by_tid, thread->tid, 0, thread->older);
+    set_newest(tracker, thread->tid, thread->older);
 }
 
 static void list_first(tsp_processes *tracker, tsp_row utid) {
@@ -47,12 +56,13 @@ static void list_first(tsp_processes *tracker, tsp_row utid) {
   thread->newer = TSP_NO_ROW;
   thread->older = row_in(&tracker->by_tid, thread->tid, 0);
   if (thread->older != TSP_NO_ROW) tsp_thread_at(tracker, thread->older)->newer = utid;
-  set_row(&tracker->by_tid, thread->tid, 0, utid);
+  set_newest(tracker, thread->tid, utid);
 }
 
 void tsp_processes_init(tsp_processes *tracker, tsp_draft *draft) {
   tsp_map empty = {.memory = draft->memory};
-  *tracker = (tsp_processes){draft, .by_pid = empty, .by_tid = empty, .by_tid_and_upid = empty};
+  *tracker =
+      (tsp_processes){draft, .era = 1, .by_pid = empty, .by_tid = empty, .by_tid_and_upid = empty};
   tsp_row idle = add_thread(tracker, TSP_NULL, 0);
   tsp_thread_join(tracker, idle, add_process(tracker, 0));
 }
@@ -84,14 +94,17 @@ tsp_row tsp_thread_start(tsp_processes *tracker, tsp_cell ts, int64_t tid) {
   return utid;
 }
 
-tsp_row tsp_thread_of(tsp_processes *tracker, int64_t tid) {
+tsp_row tsp_thread_look_up(tsp_processes *tracker, int64_t tid) {
   tsp_row utid = tsp_thread_find(tracker, tid);
-  return utid != TSP_NO_ROW ? utid : tsp_thread_start(tracker, TSP_NULL, tid);
+  if (utid == TSP_NO_ROW) utid = tsp_thread_start(tracker, TSP_NULL, tid);
+  *recent_thread(tracker, tid) = (struct tsp_recent_thread){tid, utid, tracker->era};
+  return utid;
 }
 
 static void join(tsp_processes *tracker, tsp_row utid, tsp_row upid) {
   tsp_thread *thread = tsp_thread_at(tracker, utid);
   thread->upid = upid;
+  recent_thread(tracker, thread->tid)->era = 0; /* The process may have gone already. */
   thread->is_main_thread = thread->tid == tsp_process_at(tracker, upid)->pid;
   set_row(&tracker->by_tid_and_upid, thread->tid, upid, utid);
   for (tsp_row child = thread->first_child; child;
@@ -157,6 +170,7 @@ tsp_row tsp_thread_in(tsp_processes *tracker, int64_t pid, int64_t tid) {
 static void retire_process(tsp_processes *tracker, tsp_row upid) {
   tsp_process *process = tsp_process_at(tracker, upid);
   process->replaced = true;
+  tracker->era++;
   set_row(&tracker->by_pid, process->pid, 0, TSP_NO_ROW);
 }
 

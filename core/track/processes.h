@@ -53,6 +53,8 @@ typedef struct tsp_thread {
   tsp_buffer args;
 } tsp_thread;
 
+enum { TSP_RECENT_THREADS = 4096 };
+
 typedef struct tsp_processes {
   tsp_draft *draft;
   TSP_ARRAY(tsp_process) processes;
@@ -61,6 +63,14 @@ typedef struct tsp_processes {
   tsp_map by_pid;
   tsp_map by_tid; /* The newest of the tid's list. */
   tsp_map by_tid_and_upid;
+  /* What tids have lately meant, by their low bits. An entry holds only in the era that made it,
+   * and a new era starts whenever a process goes. */
+  struct tsp_recent_thread {
+    int64_t tid;
+    tsp_row utid;
+    uint32_t era;
+  } recent[TSP_RECENT_THREADS];
+  uint32_t era;
 } tsp_processes;
 
 void tsp_processes_init(tsp_processes *tracker, tsp_draft *draft);
@@ -81,7 +91,13 @@ tsp_row tsp_thread_find(tsp_processes *tracker, int64_t tid);
 
 /* The same, but made if there is none. A new process gets a main thread. */
 tsp_row tsp_process_of(tsp_processes *tracker, int64_t pid);
-tsp_row tsp_thread_of(tsp_processes *tracker, int64_t tid);
+tsp_row tsp_thread_look_up(tsp_processes *tracker, int64_t tid);
+static inline tsp_row tsp_thread_of(tsp_processes *tracker, int64_t tid) {
+  const struct tsp_recent_thread *recent = &tracker->recent[(uint64_t)tid % TSP_RECENT_THREADS];
+  return TSP_LIKELY(recent->tid == tid && recent->era == tracker->era)
+             ? recent->utid
+             : tsp_thread_look_up(tracker, tid);
+}
 
 /* The thread `tid` of process `pid`. One whose process was not known joins this one; one that is
  * known to be in another process is a different thread. */
