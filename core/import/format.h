@@ -31,6 +31,9 @@ typedef struct tsp_import {
   const tsp_load_options *options;
   tsp_trackers *trackers;
   tsp_sorter *sorter;
+  /* The input's file, for a format that would look ahead in it. NULL unless the bytes that the
+   * format is given are exactly those of a regular file. */
+  const char *path;
 } tsp_import;
 
 typedef struct tsp_chunk {

@@ -35,6 +35,14 @@ static tsp_status copy(uv_file file, const char *path, tsp_stream *to, tsp_error
   return status;
 }
 
+bool tsp_is_regular_file(const char *path) {
+  uv_fs_t request = {0};
+  bool regular = strcmp(path, "-") != 0 && uv_fs_stat(NULL, &request, path, NULL) == 0 &&
+                 (request.statbuf.st_mode & S_IFMT) == S_IFREG;
+  uv_fs_req_cleanup(&request);
+  return regular;
+}
+
 tsp_status tsp_file_stream(const char *path, uint64_t *size, tsp_stream *to, tsp_error *err) {
   if (strcmp(path, "-") == 0) {
     *size = size_of(0);

@@ -121,6 +121,7 @@ tsp_status tsp_loader_append(tsp_loader *loader, tsp_str bytes, tsp_error *err) 
 }
 
 tsp_status tsp_loader_append_file(tsp_loader *loader, const char *path, tsp_error *err) {
+  if (tsp_is_regular_file(path)) loader->import.path = path;
   return keep_failure(
       loader, tsp_file_stream(path, &loader->progress.bytes_total, &loader->stream, err), err);
 }

@@ -19,7 +19,8 @@ void tsp_loader_free(tsp_loader *loader); /* Accepts NULL, and a loader that did
 
 tsp_status tsp_loader_append(tsp_loader *loader, tsp_str bytes, tsp_error *err);
 
-/* Appends the whole of a file, or of standard input if `path` is "-". */
+/* Appends the whole of a file, or of standard input if `path` is "-". The path must last as long
+ * as the loader. */
 tsp_status tsp_loader_append_file(tsp_loader *loader, const char *path, tsp_error *err);
 
 /* The caller owns one reference to the trace. */

@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "core/symbols/options.h"
+
 typedef struct tsp_load_progress {
   uint64_t bytes_read;
   uint64_t bytes_total;   /* 0 when it is not known. */
@@ -15,6 +17,9 @@ typedef struct tsp_load_options {
   unsigned threads;   /* 0 for one for each core. */
   size_t chunk_bytes; /* 0 for the default. Tests make it small, to put cuts everywhere. */
   bool no_ftrace_raw; /* Leaves typed ftrace events out of `ftrace_event`. */
+  /* A client sent the bytes, so the paths in them must not make this machine's files readable. */
+  bool is_upload;
+  tsp_symbol_options symbols;
   /* Optional. Called on the caller's thread, often. */
   void (*on_progress)(void *context, const tsp_load_progress *progress);
   void *progress_context;

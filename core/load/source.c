@@ -77,6 +77,12 @@ static tsp_status identify(tsp_source *source, tsp_error *err) {
   source->format = *format;
   tsp_metadata_text(&import->trackers->metadata, TSP_METADATA_SINGLE, TSP_STR("trace_type"),
                     tsp_str_of(source->format->name));
+  if (source->layer > 0) {
+    tsp_import *unwrapped = TSP_NEW(import->memory, tsp_import);
+    *unwrapped = *import;
+    unwrapped->path = NULL;
+    import = unwrapped;
+  }
   source->importer = source->format->open(import);
   source->pipeline = tsp_pipeline_new(import, source->format, source->importer);
   return pass_on(source, head, err);
