@@ -23,10 +23,12 @@ struct tsp_kernel {
 
 /* The module at `index` of all the lists, or NULL past their end. */
 static const tsp_kernel_module *module_at(size_t index) {
-  size_t first_count = 0;
-  while (tsp_scheduler_modules[first_count]) first_count++;
-  return index < first_count ? tsp_scheduler_modules[index]
-                             : tsp_subsystem_modules[index - first_count];
+  static const tsp_kernel_module *const *const lists[] = {
+      tsp_scheduler_modules, tsp_subsystem_modules, tsp_android_kernel_modules};
+  for (size_t i = 0; i < TSP_COUNT_OF(lists); i++)
+    for (const tsp_kernel_module *const *module = lists[i]; *module; module++)
+      if (index-- == 0) return *module;
+  return NULL;
 }
 
 static void init(void *tracker, tsp_trackers *trackers) {
@@ -127,6 +129,7 @@ bool tsp_kernel_dispatch(tsp_kernel *kernel, tsp_kernel_event *event) {
       if (bound->places[i] != UNWANTED)
         event->fields[bound->places[i]] = (tsp_kernel_field){field.type, field.value};
     event->variant = bound->handler->variant;
+    event->data = bound->handler->data;
     bound->handler->handle(bound->state, event);
   }
   return first->handler != NULL;

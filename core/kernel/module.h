@@ -30,7 +30,8 @@ typedef struct tsp_kernel_event {
   uint32_t cpu;
   int64_t tid;  /* Of the thread that was running. */
   tsp_str args; /* All of its fields, packed. */
-  int variant;  /* The handler's. */
+  int variant;  /* The handler's, as is `data`. */
+  const void *data;
   tsp_kernel_field fields[TSP_MOST_HANDLER_FIELDS];
 } tsp_kernel_event;
 
@@ -38,7 +39,8 @@ typedef struct tsp_kernel_handler {
   const char *event;
   void (*handle)(void *state, const tsp_kernel_event *event);
   const char *fields[TSP_MOST_HANDLER_FIELDS];
-  int variant; /* Lets one function serve events that differ only a little. */
+  int variant;      /* Lets one function serve events that differ only a little. */
+  const void *data; /* The same, where a number is not enough. */
 } tsp_kernel_handler;
 
 typedef struct tsp_kernel_module {
@@ -76,4 +78,18 @@ static inline int64_t tsp_field_tid(const tsp_kernel_event *event, size_t index)
 /* The thread that was running. */
 static inline tsp_row tsp_event_utid(const tsp_kernel_event *event) {
   return tsp_thread_of(&event->trackers->processes, event->tid);
+}
+
+/* A slice with no args on the running thread's own track, at the event's time. */
+static inline tsp_slice_event tsp_event_slice(const tsp_kernel_event *event, tsp_strid category,
+                                              tsp_strid name) {
+  tsp_row track = tsp_track_of_thread(&event->trackers->tracks, tsp_event_utid(event));
+  return (tsp_slice_event){event->ts, track, category, name, TSP_NO_ARGS};
+}
+
+/* Adds a value to the counter track of this kind and these dimensions. Returns its row. */
+static inline tsp_row tsp_event_count(const tsp_kernel_event *event, const tsp_track_kind *kind,
+                                      const int64_t *dimensions, double value) {
+  tsp_row track = tsp_track_of(&event->trackers->tracks, kind, dimensions, NULL);
+  return tsp_draft_add_counter(&event->trackers->draft, event->ts, track, value);
 }

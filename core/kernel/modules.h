@@ -3,6 +3,7 @@
 
 #include "core/kernel/module.h"
 
-/* Each ends with NULL. An event goes to the scheduler's modules first. */
+/* Each ends with NULL. An event goes to the lists in this order. */
 extern const tsp_kernel_module *const tsp_scheduler_modules[];
 extern const tsp_kernel_module *const tsp_subsystem_modules[];
+extern const tsp_kernel_module *const tsp_android_kernel_modules[];

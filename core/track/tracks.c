@@ -1,12 +1,14 @@
 #include "core/track/tracks.h"
 
+#include <inttypes.h>
+
 #include "core/track/track_tables.h"
 
 /* Marks the first step of a key, which starts from the address of a kind. */
 #define KIND_MARK (1ULL << 63)
 
 void tsp_tracks_init(tsp_tracks *tracks, tsp_draft *draft) {
-  *tracks = (tsp_tracks){draft, .keys.memory = draft->memory};
+  *tracks = (tsp_tracks){draft, .keys.memory = draft->memory, .text.memory = draft->memory};
 }
 
 /* Each dimension in turn leads from the number of a prefix to that of a longer one, so that equal
@@ -23,6 +25,26 @@ size_t tsp_track_key(tsp_tracks *tracks, const tsp_track_kind *kind, const int64
   return prefix;
 }
 
+static tsp_strid name_of(tsp_tracks *tracks, const tsp_track_kind *kind,
+                         const int64_t *dimensions) {
+  tsp_interner *strings = &tracks->draft->scribe.strings;
+  tsp_buffer *text = &tracks->text;
+  text->size = 0;
+  for (const char *at = kind->name; *at; at++) {
+    if (*at != '{') {
+      tsp_buffer_byte(text, (uint8_t)*at);
+      continue;
+    }
+    int index = at[1] - '0';
+    at += 2;
+    if (kind->dimensions[index].type == TSP_ARG_STRING)
+      tsp_buffer_append(text, tsp_interned_text(strings, (tsp_strid)dimensions[index]));
+    else
+      tsp_buffer_printf(text, "%" PRId64, dimensions[index]);
+  }
+  return tsp_intern(strings, tsp_buffer_str(text));
+}
+
 tsp_row tsp_track_add(tsp_tracks *tracks, const tsp_track_kind *kind, const int64_t *dimensions) {
   tsp_draft *draft = tracks->draft;
   tsp_track track = {.parent = TSP_NO_ROW,
@@ -30,7 +52,7 @@ tsp_row tsp_track_add(tsp_tracks *tracks, const tsp_track_kind *kind, const int6
                      .args.memory = draft->memory,
                      .kind = kind,
                      .lane = TSP_NO_ROW};
-  track.name = tsp_intern_text(&draft->scribe.strings, kind->name);
+  track.name = kind->name ? name_of(tracks, kind, dimensions) : 0;
   track.unit = tsp_intern_text(&draft->scribe.strings, kind->unit);
   for (size_t i = 0; i < TSP_MOST_DIMENSIONS && kind->dimensions[i].name; i++) {
     track.dimensions[i] = dimensions[i];

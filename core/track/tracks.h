@@ -19,7 +19,8 @@ enum { TSP_MOST_DIMENSIONS = 5, TSP_MOST_CPUS = 4096 };
 typedef struct tsp_track_kind {
   const char *type;
   bool counter;
-  const char *name, *unit; /* Optional: what a new track starts with. */
+  /* Optional: what a new track starts with. {0} in the name is the first dimension, and so on. */
+  const char *name, *unit;
   struct {
     const char *name;
     tsp_arg_type type; /* INT unless stated; a STRING's value is a string id. */
@@ -52,6 +53,7 @@ typedef struct tsp_tracks {
   TSP_ARRAY(tsp_row) by_key;    /* Plus one. */
   TSP_ARRAY(tsp_row) by_thread; /* Plus one. */
   TSP_ARRAY(tsp_cpu) cpus;
+  tsp_buffer text; /* Scratch. */
 } tsp_tracks;
 
 void tsp_tracks_init(tsp_tracks *tracks, tsp_draft *draft);

@@ -1,7 +1,5 @@
 #include "core/import/proto/probe.h"
 
-#include <inttypes.h>
-
 extern const tsp_stat tsp_stat_clock_sync_failure_unknown_source_clock;
 
 static void handle_event(void *module, int64_t ts, const uint8_t *payload, size_t size) {
@@ -46,30 +44,4 @@ void tsp_probe_count_with_args(tsp_probe *probe, int64_t ts, tsp_row track, doub
   tsp_row row = tsp_draft_add_counter(draft, ts, track, value);
   tsp_draft_attach_args(draft, &draft->tables[TSP_TABLE_counter], row, TSP_COL_counter_arg_set_id,
                         tsp_arg_take(&probe->scribe->args));
-}
-
-tsp_row tsp_probe_track(tsp_probe *probe, const tsp_track_kind *kind, const int64_t *dimensions,
-                        bool *is_new) {
-  bool made = false;
-  tsp_row id = tsp_track_of(&probe->trackers->tracks, kind, dimensions, &made);
-  if (is_new) *is_new = made;
-  if (!made) return id;
-  tsp_buffer *text = &probe->text;
-  text->size = 0;
-  for (const char *at = kind->name; *at; at++) {
-    if (*at != '{') {
-      tsp_buffer_byte(text, (uint8_t)*at);
-      continue;
-    }
-    int index = at[1] - '0';
-    at += 2;
-    if (kind->dimensions[index].type != TSP_ARG_STRING)
-      tsp_buffer_printf(text, "%" PRId64, dimensions[index]);
-    else if (dimensions[index])
-      tsp_buffer_append(text, tsp_pool_text(&probe->trackers->draft.trace->strings,
-                                            (tsp_strid)dimensions[index]));
-  }
-  tsp_track_at(&probe->trackers->tracks, id)->name =
-      tsp_intern(&probe->scribe->strings, tsp_buffer_str(text));
-  return id;
 }

@@ -10,7 +10,7 @@
 #pragma once
 
 #include "core/import/proto/module.h"
-#include "core/import/proto/shared_tracks.h"
+#include "core/track/shared_tracks.h"
 
 typedef void tsp_probe_handler(void *module, int64_t ts, const tsp_message *content);
 
@@ -58,9 +58,10 @@ static inline tsp_strid tsp_probe_word(tsp_probe *probe, const char *text) {
   return tsp_intern_text(&probe->scribe->strings, text);
 }
 
-/* As tsp_track_of(), but {0} in the kind's name stands for its first dimension, and so on. */
-tsp_row tsp_probe_track(tsp_probe *probe, const tsp_track_kind *kind, const int64_t *dimensions,
-                        bool *is_new);
+static inline tsp_row tsp_probe_track(tsp_probe *probe, const tsp_track_kind *kind,
+                                      const int64_t *dimensions, bool *is_new) {
+  return tsp_track_of(&probe->trackers->tracks, kind, dimensions, is_new);
+}
 
 static inline void tsp_probe_count(tsp_probe *probe, int64_t ts, const tsp_track_kind *kind,
                                    const int64_t *dimensions, double value) {

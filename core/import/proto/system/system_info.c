@@ -1,12 +1,11 @@
 /* system_info.c: the module that puts the kernel's and the device's identity in `metadata`. */
-#include "core/import/proto/system/system_info.h"
-
 #include <ctype.h>
 
 #include "core/import/proto/probe.h"
+#include "core/kernel/machine.h"
 #include "core/kernel/scheduler/task_state.h"
 
-enum { PACKET_SYSTEM_INFO = 45, USUAL_PAGE_SIZE = 4096 };
+enum { PACKET_SYSTEM_INFO = 45 };
 enum { UTSNAME = 1, FINGERPRINT = 2, SDK = 5, PAGE_SIZE = 6, TIME_ZONE = 7, RAM_BYTES = 16 };
 enum { SYSTEM = 1, VERSION = 2, RELEASE = 3, MACHINE = 4 };
 
@@ -35,20 +34,6 @@ static const text_field device_fields[] = {
     {15, "android_serial_console"},
     {0},
 };
-
-static void init_page_size(void *tracker, tsp_trackers *trackers) {
-  (void)trackers;
-  *(uint32_t *)tracker = USUAL_PAGE_SIZE;
-}
-
-static uint32_t *page_size_of(tsp_trackers *trackers) {
-  static const tsp_tracker_type type = {sizeof(uint32_t), .init = init_page_size};
-  return tsp_tracker_of(trackers, &type);
-}
-
-uint32_t tsp_page_size(tsp_trackers *trackers) {
-  return *page_size_of(trackers);
-}
 
 static void set_integer(tsp_metadata *metadata, const char *key, int64_t value) {
   tsp_metadata_integer(metadata, TSP_METADATA_SINGLE, tsp_str_of(key), value);
@@ -107,11 +92,16 @@ static bool take_number(tsp_str *text, unsigned *out) {
 
 static void read_kernel(tsp_trackers *trackers, const tsp_message *kernel) {
   set_texts(&trackers->metadata, kernel_fields, kernel);
+  tsp_machine *machine = tsp_machine_of(trackers);
+  machine->architecture = tsp_get_string(&trackers->draft.scribe.strings, kernel, MACHINE);
   tsp_str release = tsp_get_bytes(kernel, RELEASE), first;
   unsigned major = 0, minor = 0;
   if (tsp_str_is(tsp_get_bytes(kernel, SYSTEM), "Linux") && take_until(&release, '.', &first) &&
-      take_number(&first, &major) && take_number(&release, &minor))
+      take_number(&first, &major) && take_number(&release, &minor)) {
+    machine->major = major;
+    machine->minor = minor;
     tsp_set_kernel_version(trackers, major, minor);
+  }
 }
 
 static void read_system_info(void *module, const tsp_packet *packet) {
@@ -133,7 +123,7 @@ static void read_system_info(void *module, const tsp_packet *packet) {
     set_integer(metadata, "system_ram_gb", llround((double)bytes / 1e9));
   }
   uint32_t page_size = (uint32_t)tsp_get_uint(&info, PAGE_SIZE);
-  *page_size_of(trackers) = page_size ? page_size : USUAL_PAGE_SIZE;
+  tsp_machine_of(trackers)->page_size = page_size ? page_size : TSP_USUAL_PAGE_SIZE;
 }
 
 static const tsp_packet_claim claims[] = {{PACKET_SYSTEM_INFO, .read = read_system_info}, {0}};

@@ -2,7 +2,7 @@
  * /sys. Each field of the packet is a line of `sources`, which names the shape of its samples. */
 #include "core/import/proto/probe.h"
 #include "core/import/proto/system/kernel_keys.h"
-#include "core/import/proto/system/system_info.h"
+#include "core/kernel/machine.h"
 
 #define SYSTEM_STATS(X)                                                               \
   X(meminfo_unknown_keys, ERROR, ANALYSIS, "Meminfo counters of an unknown kind")     \
@@ -98,7 +98,7 @@ static void read_free_blocks(system_stats *self, const source *from, const tsp_m
   tsp_probe *probe = &self->probe;
   int64_t dimensions[3] = {tsp_probe_string(probe, entry, NODE),
                            tsp_probe_string(probe, entry, ZONE)};
-  uint64_t size = tsp_page_size(probe->trackers);
+  uint64_t size = tsp_machine_of(probe->trackers)->page_size;
   tsp_numbers counts = tsp_get_numbers(entry, COUNTS, TSP_WIRE_VARINT);
   for (uint64_t blocks = 0; tsp_next_number(&counts, &blocks); size *= 2) {
     dimensions[2] = (int64_t)(size / KIB);
@@ -114,8 +114,9 @@ static void read_slab(system_stats *self, const source *from, const tsp_message 
   int64_t pages = tsp_get_int(entry, PAGES), slabs = tsp_get_int(entry, SLABS);
   tsp_probe_arg(probe, "pages_per_slab", TSP_ARG_UINT, pages);
   tsp_probe_arg(probe, "num_slabs", TSP_ARG_UINT, slabs);
-  tsp_probe_count_with_args(probe, self->ts, track,
-                            (double)pages * (double)slabs * tsp_page_size(probe->trackers));
+  tsp_probe_count_with_args(
+      probe, self->ts, track,
+      (double)pages * (double)slabs * tsp_machine_of(probe->trackers)->page_size);
 }
 
 /* A disk's counters are how much its totals have grown since the sample before. */

@@ -1,4 +1,4 @@
-#include "core/import/proto/shared_tracks.h"
+#include "core/track/shared_tracks.h"
 
 const tsp_track_kind tsp_process_memory_track = {
     "process_memory", true, "mem.{1}",
