@@ -1,0 +1,121 @@
+#include "core/kernel/syscalls.h"
+
+#include <stdlib.h>
+
+#include "core/kernel/syscall_names.h"
+
+TSP_DEFINE_STAT(truncated_sys_write_duration, INFO, ANALYSIS,
+                "Writes cut short at the trace marker that they wrote")
+
+enum { MOST_SYSCALLS = 550 };
+
+struct tsp_syscalls {
+  tsp_trackers *trackers;
+  tsp_strid write, sigreturn;
+  TSP_ARRAY(bool) is_writing; /* By thread. */
+  const char *own_names;
+  tsp_strid names[MOST_SYSCALLS]; /* Each is made when first asked for. */
+  tsp_buffer text;
+};
+
+static void init(void *tracker, tsp_trackers *trackers) {
+  tsp_syscalls *self = tracker;
+  self->trackers = trackers;
+  self->write = tsp_intern_text(&trackers->draft.scribe.strings, "sys_write");
+  self->sigreturn = tsp_intern_text(&trackers->draft.scribe.strings, "sys_rt_sigreturn");
+  self->text.memory = trackers->draft.memory;
+}
+
+tsp_syscalls *tsp_syscalls_of(tsp_trackers *trackers) {
+  static const tsp_tracker_type type = {.size = sizeof(tsp_syscalls), .init = init};
+  return tsp_tracker_of(trackers, &type);
+}
+
+void tsp_set_kernel_machine(tsp_trackers *trackers, tsp_str machine) {
+  static const struct {
+    const char *prefix, *names;
+  } machines[] = {
+      {"aarch64", tsp_arm64_syscalls}, {"arm64", tsp_arm64_syscalls},
+      {"armv", tsp_arm_syscalls},      {"x86_64", tsp_x86_64_syscalls},
+      {"i386", tsp_x86_syscalls},      {"i586", tsp_x86_syscalls},
+      {"i686", tsp_x86_syscalls},
+  };
+  tsp_syscalls *self = tsp_syscalls_of(trackers);
+  for (size_t i = 0; i < TSP_COUNT_OF(machines); i++) {
+    if (!tsp_str_starts_with(machine, tsp_str_of(machines[i].prefix))) continue;
+    self->own_names = machines[i].names;
+    memset(self->names, 0, sizeof self->names);
+  }
+}
+
+/* Empty if the list has no such call. */
+static tsp_str find_name(const char *list, int64_t wanted) {
+  int64_t number = 0;
+  for (const char *at = list; *at; number++) {
+    char *word = NULL;
+    int64_t stated = strtol(at, &word, 10);
+    if (word != at) {
+      number = stated;
+      at = word + 1;
+    }
+    size_t size = strcspn(at, " ");
+    if (number == wanted) return (tsp_str){at, size};
+    at += size + (at[size] == ' ');
+  }
+  return TSP_STR("");
+}
+
+tsp_strid tsp_syscall_name(tsp_syscalls *syscalls, int64_t number) {
+  if (number < 0 || number >= MOST_SYSCALLS) return 0;
+  if (TSP_LIKELY(syscalls->names[number])) return syscalls->names[number];
+  tsp_str name = TSP_STR("");
+  if (syscalls->own_names) name = find_name(syscalls->own_names, number);
+  if (syscalls->own_names && !name.size) name = find_name(tsp_common_syscalls, number);
+  tsp_buffer *text = &syscalls->text;
+  text->size = 0;
+  if (name.size)
+    tsp_buffer_printf(text, "sys_%.*s", TSP_STR_ARGS(name));
+  else
+    tsp_buffer_printf(text, "sys_%d", (int)number);
+  return syscalls->names[number] =
+             tsp_intern(&syscalls->trackers->draft.scribe.strings, tsp_buffer_str(text));
+}
+
+static tsp_slice_event slice_of(tsp_syscalls *syscalls, int64_t ts, tsp_row utid, tsp_strid name,
+                                tsp_str args) {
+  return (tsp_slice_event){ts, tsp_track_of_thread(&syscalls->trackers->tracks, utid), 0, name,
+                           args};
+}
+
+static bool is_writing(const tsp_syscalls *syscalls, tsp_row utid) {
+  return utid < syscalls->is_writing.count && syscalls->is_writing.items[utid];
+}
+
+void tsp_syscall_enter(tsp_syscalls *syscalls, int64_t ts, tsp_row utid, tsp_strid name,
+                       tsp_str args) {
+  tsp_trackers *trackers = syscalls->trackers;
+  tsp_slice_event slice = slice_of(syscalls, ts, utid, name, args);
+  if (name == syscalls->sigreturn) /* It never returns. */
+    tsp_slice_complete(&trackers->slices, &slice, 0, NULL);
+  else
+    tsp_slice_begin(&trackers->slices, &slice);
+  if (name == syscalls->write)
+    *TSP_REACH(trackers->draft.memory, &syscalls->is_writing, utid) = true;
+}
+
+void tsp_syscall_exit(tsp_syscalls *syscalls, int64_t ts, tsp_row utid, tsp_strid name,
+                      tsp_str args) {
+  if (name == syscalls->write) {
+    if (!is_writing(syscalls, utid)) return;
+    syscalls->is_writing.items[utid] = false;
+  }
+  tsp_slice_event slice = slice_of(syscalls, ts, utid, name, args);
+  tsp_slice_end(&syscalls->trackers->slices, &slice);
+}
+
+void tsp_syscall_cut_write(tsp_trackers *trackers, int64_t ts, tsp_row utid) {
+  tsp_syscalls *syscalls = tsp_syscalls_of(trackers);
+  if (!is_writing(syscalls, utid)) return;
+  tsp_stats_at_time(&trackers->draft.scribe.stats, &tsp_stat_truncated_sys_write_duration, ts);
+  tsp_syscall_exit(syscalls, ts, utid, syscalls->write, TSP_NO_ARGS);
+}
