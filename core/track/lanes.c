@@ -15,6 +15,7 @@ typedef struct tsp_lane_group {
   const tsp_track_kind *kind;
   int64_t dimensions[TSP_MOST_DIMENSIONS];
   TSP_ARRAY(lane) lanes;
+  size_t instants; /* The lane that is kept for them, plus one. */
   /* Node n has children 2n and 2n + 1, and lane i is node `leaves + i`. Lanes that do not exist yet
    * are free, and there is always one. */
   int64_t *free_at;
@@ -109,6 +110,16 @@ tsp_row tsp_lane_for_cookie(tsp_lanes *lanes, tsp_row group, int64_t cookie, tsp
   if (step == TSP_LANE_END && taken->open > 0) taken->open--;
   set_free_at(state, index, taken->open ? NEVER : ALWAYS);
   return track;
+}
+
+tsp_row tsp_lane_for_instants(tsp_lanes *lanes, tsp_row group) {
+  lane_group *state = &lanes->groups.items[group];
+  if (!state->instants) {
+    tsp_lane_at(lanes, group, state->lanes.count, NULL);
+    state->instants = state->lanes.count;
+    set_free_at(state, state->instants - 1, NEVER);
+  }
+  return state->lanes.items[state->instants - 1].track;
 }
 
 static void describe_async_track(tsp_tracks *tracks, tsp_row id, const tsp_async_event *event) {

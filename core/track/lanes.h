@@ -33,6 +33,8 @@ tsp_row tsp_lane_group_of(tsp_lanes *lanes, const tsp_track_kind *kind, const in
 tsp_row tsp_lane_for_cookie(tsp_lanes *lanes, tsp_row group, int64_t cookie, tsp_lane_step step,
                             bool *is_new);
 tsp_row tsp_lane_for_span(tsp_lanes *lanes, tsp_row group, int64_t ts, int64_t dur, bool *is_new);
+/* One lane that no cookie will take, for the instants of a group that uses cookies. */
+tsp_row tsp_lane_for_instants(tsp_lanes *lanes, tsp_row group);
 /* For callers with a rule of their own: `index` is at most the number of lanes so far. */
 tsp_row tsp_lane_at(tsp_lanes *lanes, tsp_row group, size_t index, bool *is_new);
 
