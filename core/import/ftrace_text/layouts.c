@@ -79,6 +79,26 @@ static const tsp_ftrace_layout layouts[] = {
                   "mm_id={mm_id} curr={curr} "
                   "type=MM_{member:FILEPAGES|ANONPAGES|SWAPENTS|SHMEMPAGES} size={size}"},
      .needed = {"member", "size"}},
+    {{"rss_stat_throttled"}, .needed = {"member", "size"}},
+    {{"dmabuf_rss_stat"}, .needed = {"rss"}},
+    {{"mm_event_record"},
+     .patterns = {"{type:min_flt|maj_flt|read_io|compaction|reclaim|swp_flt|kern_alloc} "
+                  "count={count} avg_lat={avg_lat} max_lat={max_lat}"},
+     .needed = {"type"}},
+    {{"oom_score_adj_update"}, .needed = {"pid", "oom_score_adj"}},
+    {{"mark_victim"}, .needed = {"pid"}},
+    {{"ion_heap_grow", "ion_heap_shrink"},
+     .patterns = {"heap_name={heap_name:s}, len={len}, total_allocated={total_allocated}"},
+     .needed = {"len", "total_allocated"}},
+    {{"ion_stat", "dma_heap_stat"}, .needed = {"len", "total_allocated"}},
+    {{"fastrpc_dma_stat"}, .needed = {"len", "total_allocated"}},
+    {{"gpu_mem_total"}, .needed = {"pid", "size"}},
+    {{"mm_shrink_slab_start"},
+     .patterns = {"{shrink:s}+0x{:s} total_scan {total_scan} priority {priority}",
+                  "{shrink:w} {:s} total_scan {total_scan} priority {priority}",
+                  "{shrink:s}+0x{:s} total_scan {total_scan}",
+                  "{shrink:w} {:s} total_scan {total_scan}"}},
+    {{"mm_shrink_slab_end"}, .patterns = {"{:s} last shrinker return val {retval}"}},
 };
 
 tsp_str tsp_ftrace_binary_name(tsp_str printed) {

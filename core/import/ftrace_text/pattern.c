@@ -169,7 +169,7 @@ static field_value read_value(tsp_str key, tsp_str text) {
   field_value value = {0};
   tsp_str rest = text;
   if (!is_key_of_name(key) && tsp_take_integer(&rest, 10, &value.number) &&
-      (rest.size == 0 || strchr(" ,]", rest.data[0])))
+      (rest.size == 0 || strchr(" ,]", rest.data[0]) || tsp_str_is(rest, "B")))
     return value;
   tsp_drop_suffix(&text, TSP_STR(","));
   tsp_drop_suffix(&text, TSP_STR(" ==>"));

@@ -25,6 +25,6 @@ tsp_pattern *tsp_pattern_new(tsp_arg_writer *writer, const char *source);
 /* Adds the fields to an empty writer, or returns false and leaves it empty. */
 bool tsp_pattern_match(const tsp_pattern *pattern, tsp_str text, tsp_arg_writer *writer);
 
-/* Adds each KEY=VALUE of a text. A value that starts with a number is that number, unless its key
- * says that it is a name; any other is text, up to the next key. */
+/* Adds each KEY=VALUE of a text. A value that starts with a number, or is a size such as 4096B, is
+ * that number, unless its key says that it is a name; any other is text, up to the next key. */
 void tsp_read_pairs(tsp_str text, tsp_arg_writer *writer);
