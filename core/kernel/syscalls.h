@@ -11,10 +11,8 @@ extern const tsp_stat tsp_stat_truncated_sys_write_duration;
 
 tsp_syscalls *tsp_syscalls_of(tsp_trackers *trackers);
 
-/* `machine` is as `uname -m` prints it. Until it is known, a call is named by its number. */
-void tsp_set_kernel_machine(tsp_trackers *trackers, tsp_str machine);
-
-/* 0 for a number that no call can have. */
+/* By the machine's architecture (see machine.h); sys_63 if that or the call is not known. 0 for a
+ * number that no call can have. */
 tsp_strid tsp_syscall_name(tsp_syscalls *syscalls, int64_t number);
 
 /* `args` are packed. */
@@ -25,4 +23,4 @@ void tsp_syscall_exit(tsp_syscalls *syscalls, int64_t ts, tsp_row utid, tsp_stri
 
 /* Ends the thread's write early, if it is in one. A trace marker is recorded during the write that
  * makes it, and its slice could neither begin nor end inside that one. */
-void tsp_syscall_cut_write(tsp_trackers *trackers, int64_t ts, tsp_row utid);
+void tsp_syscall_cut_write(tsp_syscalls *syscalls, int64_t ts, int64_t tid);

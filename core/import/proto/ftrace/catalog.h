@@ -7,6 +7,7 @@
  *   name:i   a signed integer
  *   name:s   text
  *   name:k   a kernel address, or the id of its interned symbol
+ *   name:l   a list of unsigned integers
  *   -        a number that is not in use */
 #pragma once
 

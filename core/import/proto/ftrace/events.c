@@ -2,7 +2,11 @@
  *
  *   varint cpu | varint tid | varint name | packed args
  *
- * except that a generic event, whose descriptor may come later in the trace, waits as
+ * except that one with a list has the args of its row, and then those for the modules,
+ *
+ *   varint cpu | varint tid | varint name | varint size | packed args | packed args with the list
+ *
+ * and that a generic event, whose descriptor may come later in the trace, waits as
  *
  *   varint cpu | varint tid | varint number | message */
 #include "core/import/proto/ftrace/ftrace.h"
@@ -116,9 +120,20 @@ static const tsp_stat *decode_event(tsp_ftrace_decoder *decoder, const tsp_ftrac
     kind = ftrace->switch_event_kind;
     event.tid = add_switch_args(layout, event.message, scribe);
   } else {
+    if (layout->has_list) kind = ftrace->list_event_kind;
     all_known = tsp_ftrace_add_args(layout, event.message, bundle->symbols, &scribe->args);
   }
-  tsp_arg_pack(&scribe->args, start_event(decoder, bundle, kind, &event, layout->name));
+  tsp_buffer *payload = start_event(decoder, bundle, kind, &event, layout->name);
+  if (TSP_LIKELY(!layout->has_list)) {
+    tsp_arg_pack(&scribe->args, payload);
+  } else {
+    tsp_str row_args = tsp_arg_take(&scribe->args);
+    tsp_buffer_varint(payload, row_args.size);
+    tsp_buffer_append(payload, row_args);
+    tsp_arg_add_packed(&scribe->args, row_args);
+    tsp_ftrace_add_list(layout, event.message, &scribe->args);
+    tsp_arg_pack(&scribe->args, payload);
+  }
   return all_known ? NULL : &tsp_stat_ftrace_unknown_fields;
 }
 
@@ -148,6 +163,20 @@ static void on_event(void *context, int64_t ts, const uint8_t *payload, size_t s
   tsp_kernel_event event;
   unpack(&event, ts, payload, size);
   if (ftrace->keeps_rows) tsp_kernel_record(ftrace->kernel, &event);
+  if (ts >= ftrace->valid_ts) tsp_kernel_dispatch(ftrace->kernel, &event);
+}
+
+static void on_list_event(void *context, int64_t ts, const uint8_t *payload, size_t size) {
+  tsp_ftrace *ftrace = context;
+  if (!tsp_ftrace_is_kept(ftrace, ts)) return;
+  tsp_kernel_event event;
+  unpack(&event, ts, payload, size);
+  const uint8_t *at = (const uint8_t *)event.args.data;
+  size_t row_size = tsp_varint_take(&at);
+  tsp_str both = {(const char *)at, (size_t)(payload + size - at)};
+  event.args = (tsp_str){both.data, row_size};
+  if (ftrace->keeps_rows) tsp_kernel_record(ftrace->kernel, &event);
+  event.args = tsp_str_skip(both, row_size);
   if (ts >= ftrace->valid_ts) tsp_kernel_dispatch(ftrace->kernel, &event);
 }
 
@@ -204,5 +233,6 @@ void tsp_ftrace_open_events(tsp_ftrace *ftrace) {
   tsp_sorter *sorter = ftrace->proto->import->sorter;
   ftrace->event_kind = tsp_sorter_add_handler(sorter, on_event, ftrace);
   ftrace->switch_event_kind = tsp_sorter_add_handler(sorter, on_switch, ftrace);
+  ftrace->list_event_kind = tsp_sorter_add_handler(sorter, on_list_event, ftrace);
   ftrace->generic_kind = tsp_sorter_add_handler(sorter, on_generic, ftrace);
 }

@@ -42,7 +42,7 @@ typedef struct tsp_ftrace {
   tsp_trackers *trackers;
   tsp_kernel *kernel;
   bool keeps_rows; /* Of `ftrace_event`. */
-  tsp_event_kind event_kind, switch_event_kind, generic_kind;
+  tsp_event_kind event_kind, switch_event_kind, list_event_kind, generic_kind;
   struct tsp_compact *compact;
 
   /* The rest is for the ordered step, and then for the handlers. */

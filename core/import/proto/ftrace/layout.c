@@ -18,6 +18,7 @@ static const tsp_ftrace_entry *find_entry(uint32_t number) {
 static tsp_ftrace_type catalog_type(const char *suffix) {
   if (suffix[0] != ':') return TSP_FTRACE_UNSIGNED;
   if (suffix[1] == 'i') return TSP_FTRACE_SIGNED;
+  if (suffix[1] == 'l') return TSP_FTRACE_LIST;
   return suffix[1] == 's' ? TSP_FTRACE_TEXT : TSP_FTRACE_SYMBOL;
 }
 
@@ -33,6 +34,7 @@ void tsp_ftrace_layout_find(tsp_ftrace_layout *layout, uint32_t number, tsp_inte
       layout->fields[i] =
           (struct tsp_ftrace_field){tsp_intern(strings, name), catalog_type(at + name.size)};
     layout->has_symbols |= layout->fields[i].type == TSP_FTRACE_SYMBOL;
+    layout->has_list |= layout->fields[i].type == TSP_FTRACE_LIST;
     at += strcspn(at, " ");
     at += *at == ' ';
   }
@@ -105,4 +107,16 @@ bool tsp_ftrace_add_args(const tsp_ftrace_layout *layout, tsp_str message,
                   (int64_t)value);
   }
   return all_known && tsp_fields_whole(&fields);
+}
+
+void tsp_ftrace_add_list(const tsp_ftrace_layout *layout, tsp_str message, tsp_arg_writer *args) {
+  enum { MOST_ELEMENTS = 16 };
+  size_t count = 0;
+  tsp_fields fields = tsp_fields_of(message);
+  for (tsp_field field; count < MOST_ELEMENTS && tsp_next_field(&fields, &field);) {
+    if (tsp_ftrace_type_of(layout, field.number) != TSP_FTRACE_LIST) continue;
+    tsp_arg_name list = {layout->fields[field.number].name, layout->fields[field.number].name};
+    tsp_arg_add(args, tsp_arg_element(args, list, count++), TSP_ARG_UINT,
+                (int64_t)tsp_field_uint(&field));
+  }
 }

@@ -14,11 +14,12 @@ typedef enum tsp_ftrace_type {
   TSP_FTRACE_REAL,
   TSP_FTRACE_TEXT,
   TSP_FTRACE_SYMBOL,
+  TSP_FTRACE_LIST,
 } tsp_ftrace_type;
 
 typedef struct tsp_ftrace_layout {
   tsp_strid name; /* 0 for an event that is not known. */
-  bool is_handled, has_symbols;
+  bool is_handled, has_symbols, has_list;
   struct tsp_ftrace_field {
     tsp_strid name;
     tsp_ftrace_type type;
@@ -39,6 +40,10 @@ static inline tsp_ftrace_type tsp_ftrace_type_of(const tsp_ftrace_layout *layout
   return number < TSP_MESSAGE_FIELDS ? layout->fields[number].type : TSP_FTRACE_UNUSED;
 }
 
-/* Adds a message's fields to `args`. False if it is damaged or has any that the layout lacks. */
+/* Adds a message's fields to `args`. False if it is damaged or has any that the layout lacks. As in
+ * Perfetto's `ftrace_event`, only the last of a list stays. */
 bool tsp_ftrace_add_args(const tsp_ftrace_layout *layout, tsp_str message,
                          tsp_ftrace_symbols symbols, tsp_arg_writer *args);
+
+/* Adds each element of the message's list, as name[0] and so on. */
+void tsp_ftrace_add_list(const tsp_ftrace_layout *layout, tsp_str message, tsp_arg_writer *args);

@@ -77,7 +77,7 @@ const tsp_ftrace_entry tsp_ftrace_core_events[] = {
     /* printk */
     {408, "console", "msg:s"},
     /* raw_syscalls */
-    {329, "sys_enter", "id:i args"},
+    {329, "sys_enter", "id:i args:l"},
     {330, "sys_exit", "id:i ret:i"},
     /* regulator */
     {60, "regulator_disable", "name:s"},
