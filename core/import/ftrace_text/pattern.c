@@ -109,7 +109,7 @@ static tsp_str take_text(const step *field, const step *end, tsp_str *text) {
 
 static bool take_field(const step *field, const step *end, tsp_str *text, field_value *out) {
   switch (field->kind) {
-    case DECIMAL: return tsp_take_integer(text, 10, &out->number);
+    case DECIMAL: tsp_take_spaces(text); return tsp_take_integer(text, 10, &out->number);
     case HEXADECIMAL: return tsp_take_integer(text, 16, &out->number);
     case DEVICE: return take_device(text, &out->number);
     case CHOICE: return take_choice(text, field->choices, &out->number);

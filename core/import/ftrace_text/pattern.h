@@ -4,7 +4,7 @@
  *
  * All but the fields must be there as written; whatever follows the pattern's end is ignored.
  *
- *   {name}         an integer, in decimal or after 0x      {}  the same, but not kept
+ *   {name}         an integer, maybe padded, or after 0x   {}  the same, but not kept
  *   {name:x}       an integer in hexadecimal
  *   {name:s}       text, as short as what follows allows; at the end, all the rest
  *   {name:w}       text up to a space
