@@ -1,4 +1,4 @@
-# make                       the optimised build/trace_processor
+# make                       the optimised build/trace_processor and build/perf_to_profile
 # make SANITIZE=address      build/address/trace_processor, under ASan and UBSan (or SANITIZE=thread)
 # make unit [SANITIZE=...]   builds and runs the C tests
 # make WITHOUT='libdw ...'   leaves out optional libraries that are installed; `make clean` first
@@ -25,16 +25,20 @@ sources = $(sort $(shell find $(1) -name '$(2)' 2>/dev/null))
 objects = $(patsubst %.c,$(BUILD)/%.o,$(call sources,$(1),$(2)))
 PROTO_SOURCES := $(patsubst %.proto,$(BUILD)/generated/%.pb-c.c,$(wildcard protos/*.proto))
 CORE_OBJECTS := $(call objects,core,*.c) $(PROTO_SOURCES:.c=.o) $(BUILD)/generated/library.o
-SERVER_OBJECTS := $(call objects,server,*.c)
+MAIN_OBJECTS := $(call objects,server,main.c)
+SERVER_OBJECTS := $(filter-out $(MAIN_OBJECTS),$(call objects,server,*.c))
 TEST_OBJECTS := $(call objects,tests,*_test.c)
 TEST_SUPPORT := $(call objects,tests/support,*.c)
 TESTS := $(TEST_OBJECTS:.o=)
 
 .PHONY: all unit generated print-flags clean
 .SECONDARY:
-all: $(BUILD)/trace_processor
+all: $(BUILD)/trace_processor $(BUILD)/perf_to_profile
 
-$(BUILD)/trace_processor: $(SERVER_OBJECTS) $(BUILD)/libcore.a
+$(BUILD)/trace_processor: $(BUILD)/server/main.o $(SERVER_OBJECTS) $(BUILD)/libcore.a
+	$(LINK) -o $@ $^ $(LDLIBS)
+
+$(BUILD)/perf_to_profile: $(BUILD)/server/converter/main.o $(SERVER_OBJECTS) $(BUILD)/libcore.a
 	$(LINK) -o $@ $^ $(LDLIBS)
 
 $(BUILD)/libcore.a: $(CORE_OBJECTS)
@@ -73,4 +77,5 @@ print-flags:
 clean:
 	rm -rf build
 
--include $(patsubst %.o,%.d,$(CORE_OBJECTS) $(SERVER_OBJECTS) $(TEST_OBJECTS) $(TEST_SUPPORT))
+-include $(patsubst %.o,%.d,$(CORE_OBJECTS) $(MAIN_OBJECTS) $(SERVER_OBJECTS) $(TEST_OBJECTS) \
+  $(TEST_SUPPORT))

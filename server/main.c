@@ -1,43 +1,8 @@
-/* main.c: trace_processor reads its command line and does what that asks. */
-#include <stdlib.h>
-
-#include "server/cli/command.h"
+/* main.c: trace_processor. */
 #include "server/cli/help.h"
-#include "server/cli/progress.h"
-#include "server/cli/shell.h"
-#include "server/cli/terminal.h"
-
-typedef struct program {
-  tsp_memory *memory;
-  int argc;
-  char **argv;
-} program;
-
-static tsp_status run(void *context, tsp_error *err) {
-  const program *self = context;
-  tsp_command command = {0};
-  tsp_status status = tsp_command_parse(self->memory, self->argc, self->argv, &command, err);
-  if (status != TSP_OK)
-    return tsp_fail(err, status, "%s\nSee trace_processor --help.", err->message);
-
-  tsp_progress_watch(&command.serve);
-  switch (command.action) {
-    case TSP_ACTION_SHELL: return tsp_shell_run(self->memory, &command, err);
-    case TSP_ACTION_SERVE_HTTP: return tsp_serve_http(&command.serve, err);
-    case TSP_ACTION_SERVE_STDIO: return tsp_serve_stdio(&command.serve, err);
-    case TSP_ACTION_HELP: return tsp_print_help(command.name, err);
-    case TSP_ACTION_VERSION: tsp_print_version(); break;
-  }
-  return TSP_OK;
-}
+#include "server/cli/program.h"
 
 int main(int argc, char **argv) {
-  tsp_error err;
-  program self = {tsp_memory_new(), argc, argv};
-  tsp_status status = self.memory ? tsp_guard(run, &self, &err) : tsp_fail_no_memory(&err);
-  tsp_memory_free(self.memory);
-  if (status == TSP_OK) return EXIT_SUCCESS;
-  tsp_progress_erase();
-  tsp_say("error: ", err.message);
-  return EXIT_FAILURE;
+  static const tsp_program program = {"trace_processor", tsp_command_parse, tsp_print_help};
+  return tsp_program_run(&program, argc, argv);
 }

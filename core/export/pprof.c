@@ -2,9 +2,8 @@
 #include "core/export/pprof.h"
 
 #include "core/base/map.h"
-#include "core/store/lookup.h"
+#include "core/profile/frames.h"
 #include "core/symbols/annotate.h"
-#include "core/symbols/demangle.h"
 #include "protos/profile.pb-c.h"
 
 struct tsp_pprof {
@@ -24,6 +23,9 @@ struct tsp_pprof {
   TSP_ARRAY(uint64_t) stack;
   tsp_row_array lineage, spare;
   tsp_buffer label;
+  TSP_ARRAY(int64_t) comments;
+  int64_t duration;
+  bool has_run_time_addresses;
 };
 
 #define MADE_UP UINT64_MAX
@@ -57,6 +59,18 @@ void tsp_pprof_add_type(tsp_pprof *profile, tsp_str type, tsp_str unit) {
   message->type = intern(profile, type);
   message->unit = intern(profile, unit);
   *TSP_PUSH(profile->memory, &profile->types) = message;
+}
+
+void tsp_pprof_add_comment(tsp_pprof *profile, tsp_str comment) {
+  *TSP_PUSH(profile->memory, &profile->comments) = intern(profile, comment);
+}
+
+void tsp_pprof_set_duration(tsp_pprof *profile, int64_t nanoseconds) {
+  profile->duration = nanoseconds;
+}
+
+void tsp_pprof_use_run_time_addresses(tsp_pprof *profile) {
+  profile->has_run_time_addresses = true;
 }
 
 static uint64_t number_at(const tsp_table *table, size_t column, tsp_row row) {
@@ -125,10 +139,8 @@ static Pprof__Line *line_of_symbol(tsp_pprof *self, tsp_row symbol, tsp_annotati
 static Pprof__Line *line_of_frame(tsp_pprof *self, tsp_row frame, tsp_annotation annotation) {
   const tsp_table *table = &self->trace->tables[TSP_TABLE_stack_profile_frame];
   tsp_str symbol = tsp_table_text(table, TSP_COL_stack_profile_frame_name, frame);
-  tsp_str name = tsp_table_text(table, TSP_COL_stack_profile_frame_deobfuscated_name, frame);
-  tsp_demangled plain;
-  if (!name.size)
-    name = tsp_demangle(symbol.data, &plain) ? (tsp_str){plain.text, plain.size} : symbol;
+  tsp_demangled room;
+  tsp_str name = tsp_frame_function_name(self->trace, frame, TSP_NO_ROW, &room);
   if (!name.size) return NULL;
   uint32_t name_id = intern_labelled(self, name, annotation);
   return new_line(self, name_id, intern(self, symbol), 0);
@@ -137,12 +149,7 @@ static Pprof__Line *line_of_frame(tsp_pprof *self, tsp_row frame, tsp_annotation
 static Pprof__Location *locate_frame(tsp_pprof *self, tsp_row frame, tsp_annotation annotation) {
   tsp_table *tables = self->trace->tables;
   const tsp_table *frames = &tables[TSP_TABLE_stack_profile_frame];
-  tsp_cell set = tsp_table_cell(frames, TSP_COL_stack_profile_frame_symbol_set_id, frame);
-  tsp_row_list symbols = {0};
-  if (set != TSP_NULL)
-    symbols = tsp_table_rows_with(&tables[TSP_TABLE_stack_profile_symbol],
-                                  TSP_COL_stack_profile_symbol_symbol_set_id, set, self->memory,
-                                  &self->spare);
+  tsp_row_list symbols = tsp_frame_symbols(self->trace, frame, self->memory, &self->spare);
   Pprof__Location *location = new_location(self, TSP_MAX(symbols.count, 1));
   for (size_t i = 0; i < symbols.count; i++)
     location->line[location->n_line++] = line_of_symbol(self, symbols.rows[i], annotation);
@@ -151,13 +158,16 @@ static Pprof__Location *locate_frame(tsp_pprof *self, tsp_row frame, tsp_annotat
     location->n_line = location->line[0] != NULL;
   }
 
-  tsp_row row = tsp_table_follow(frames, TSP_COL_stack_profile_frame_mapping, frame,
-                                 &tables[TSP_TABLE_stack_profile_mapping]);
+  tsp_row row = tsp_frame_mapping(self->trace, frame);
   if (row == TSP_NO_ROW) return location;
   Pprof__Mapping *mapping = find_mapping(self, row);
   location->mapping_id = mapping->id;
   location->address =
       mapping->memory_start + number_at(frames, TSP_COL_stack_profile_frame_rel_pc, frame);
+  if (self->has_run_time_addresses)
+    location->address -=
+        mapping->file_offset + number_at(&tables[TSP_TABLE_stack_profile_mapping],
+                                         TSP_COL_stack_profile_mapping_load_bias, row);
   if (location->n_line) mapping->has_functions = true;
   if (symbols.count)
     mapping->has_filenames = mapping->has_line_numbers = mapping->has_inline_frames = true;
@@ -255,6 +265,9 @@ void tsp_pprof_write(tsp_pprof *profile, tsp_buffer *out) {
   message.location = profile->locations.items;
   message.n_function = profile->functions.count;
   message.function = profile->functions.items;
+  message.n_comment = profile->comments.count;
+  message.comment = profile->comments.items;
+  message.duration_nanos = profile->duration;
   message.n_string_table = profile->strings.count;
   message.string_table = allocate(profile, message.n_string_table * sizeof(ProtobufCBinaryData));
   for (uint32_t id = 0; id < profile->strings.count; id++) {

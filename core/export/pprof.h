@@ -14,6 +14,12 @@ typedef struct tsp_pprof tsp_pprof;
 
 tsp_pprof *tsp_pprof_new(tsp_trace *trace, tsp_memory *memory);
 void tsp_pprof_add_type(tsp_pprof *profile, tsp_str type, tsp_str unit);
+void tsp_pprof_add_comment(tsp_pprof *profile, tsp_str comment);
+void tsp_pprof_set_duration(tsp_pprof *profile, int64_t nanoseconds);
+
+/* Gives locations the addresses that the program ran at, which pprof needs in order to find them in
+ * a binary. Otherwise they are the mapping's start plus `rel_pc`, as Perfetto writes them. */
+void tsp_pprof_use_run_time_addresses(tsp_pprof *profile);
 
 /* The rows must exist. A call site brings its callers, with labels (annotate.h) if asked. */
 void tsp_pprof_push_callsite(tsp_pprof *profile, tsp_row callsite, bool annotated);

@@ -57,7 +57,12 @@ static tsp_status read_export(tsp_command *command, operands *rest, tsp_error *e
   const char *format = take(rest);
   if (is(format, "arrow_tar") || is(format, "perfetto"))
     return tsp_fail(err, TSP_UNSUPPORTED, "Perfetto's `export %s` is not supported", format);
-  if (!is(format, "sqlite")) return tsp_fail(err, TSP_BAD_INPUT, "export needs a format: sqlite");
+  if (is(format, "pprof"))
+    command->profile_format = TSP_PROFILE_PPROF;
+  else if (is(format, "collapsed"))
+    command->profile_format = TSP_PROFILE_COLLAPSED;
+  else if (!is(format, "sqlite"))
+    return tsp_fail(err, TSP_BAD_INPUT, "export needs a format: sqlite, pprof or collapsed");
   if (!command->export_path) return tsp_fail(err, TSP_BAD_INPUT, "export needs -o FILE");
   command->serve.trace_path = take(rest);
   return TSP_OK;
@@ -130,6 +135,8 @@ tsp_status tsp_command_parse(tsp_memory *memory, int argc, char **argv, tsp_comm
   if (rest.count) return tsp_fail(err, TSP_BAD_INPUT, "unexpected argument '%s'", *rest.next);
 
   if (command->action == TSP_ACTION_HELP) return TSP_OK;
+  if (command->export_event && !command->profile_format)
+    return tsp_fail(err, TSP_BAD_INPUT, "--event is for `export pprof` and `export collapsed`");
   if (command->action != TSP_ACTION_SHELL) return check_server(command, err);
   if (!command->sql && !command->sql_path && !command->export_path) command->interactive = true;
   return check_shell(command, err);

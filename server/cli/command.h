@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/base/array.h"
+#include "core/export/profile_file.h"
 #include "server/cli/print/printer.h"
 #include "server/serve.h"
 
@@ -20,7 +21,8 @@ typedef struct tsp_command {
   const char *name;        /* The subcommand, or the one that help is wanted for. */
   tsp_serve_options serve; /* The shell takes its trace, load and session options from here too. */
   const char *sql, *sql_path;
-  const char *export_path;
+  const char *export_path, *export_event;
+  tsp_profile_format profile_format; /* TSP_PROFILE_NONE exports a SQLite database. */
   const char *timings_path;
   bool interactive;
   tsp_print_options print;

@@ -8,6 +8,7 @@
 #include "core/export/sqlite_file.h"
 #include "server/cli/prompt/prompt.h"
 #include "server/cli/script.h"
+#include "server/cli/terminal.h"
 
 /* Leaves `script->data` NULL if the command has no SQL. */
 static tsp_status read_script(tsp_memory *memory, const tsp_command *command, tsp_str *script,
@@ -42,7 +43,42 @@ static tsp_status write_timings(const char *path, uint64_t load_ns, uint64_t que
   return TSP_OK;
 }
 
-/* Everything between the load and the prompt. */
+static bool is_same_file(const char *a, const char *b) {
+  uv_fs_t first = {0};
+  uv_fs_t second = {0};
+  bool is_same = uv_fs_stat(NULL, &first, a, NULL) == 0 &&
+                 uv_fs_stat(NULL, &second, b, NULL) == 0 &&
+                 first.statbuf.st_dev == second.statbuf.st_dev &&
+                 first.statbuf.st_ino == second.statbuf.st_ino;
+  uv_fs_req_cleanup(&second);
+  uv_fs_req_cleanup(&first);
+  return is_same;
+}
+
+static tsp_status check_export(const tsp_command *command, tsp_error *err) {
+  const char *path = command->export_path;
+  if (!command->profile_format) return tsp_check_sqlite_target(path, err);
+  if (is_same_file(path, command->serve.trace_path))
+    return tsp_fail(err, TSP_BAD_INPUT, "cannot export to '%s': it is the trace", path);
+  if (command->profile_format != TSP_PROFILE_COLLAPSED && strcmp(path, "-") == 0 &&
+      tsp_is_terminal(stdout))
+    return tsp_fail(err, TSP_BAD_INPUT, "a pprof profile is not text: send it to a file or a pipe");
+  return TSP_OK;
+}
+
+static tsp_status export(tsp_memory *memory, const tsp_command *command, const tsp_workspace *work,
+                         tsp_error *err) {
+  if (!command->profile_format)
+    return tsp_export_sqlite_file(work->session, command->export_path, err);
+  tsp_profile_request request = {command->profile_format, command->export_path,
+                                 command->export_event};
+  tsp_error note;
+  TSP_TRY(tsp_export_profile(work->trace, &request, memory, &note, err));
+  if (*note.message) tsp_say("", note.message);
+  return TSP_OK;
+}
+
+/* Everything between the load and the export. */
 static tsp_status run_batch(const tsp_command *command, tsp_session *session, tsp_str script,
                             uint64_t load_ns, tsp_error *err) {
   uint64_t start = uv_hrtime();
@@ -50,20 +86,21 @@ static tsp_status run_batch(const tsp_command *command, tsp_session *session, ts
   if (script.data) TSP_TRY(tsp_script_run(session, script, &command->print, &row_count, err));
   if (command->timings_path)
     TSP_TRY(write_timings(command->timings_path, load_ns, uv_hrtime() - start, err));
-  return command->export_path ? tsp_export_sqlite_file(session, command->export_path, err) : TSP_OK;
+  return TSP_OK;
 }
 
 tsp_status tsp_shell_run(tsp_memory *memory, const tsp_command *command, tsp_error *err) {
   /* What can be refused is refused before the load, which may be long. */
   tsp_str script = {0};
   TSP_TRY(read_script(memory, command, &script, err));
-  if (command->export_path) TSP_TRY(tsp_check_sqlite_target(command->export_path, err));
+  if (command->export_path) TSP_TRY(check_export(command, err));
 
   uint64_t start = uv_hrtime();
   tsp_workspace work = {.session_options = command->serve.session, .print = command->print};
   TSP_TRY(load(&command->serve, &work.trace, err));
   tsp_status status = tsp_session_new(work.trace, &work.session_options, &work.session, err);
   if (status == TSP_OK) status = run_batch(command, work.session, script, uv_hrtime() - start, err);
+  if (status == TSP_OK && command->export_path) status = export(memory, command, &work, err);
   if (status == TSP_OK && command->interactive) status = tsp_prompt_run(&work, err);
   tsp_session_free(work.session);
   tsp_trace_release(work.trace);
