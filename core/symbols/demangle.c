@@ -17,12 +17,22 @@ static void append(const char *text, size_t size, void *context) {
   out->name->size += size;
 }
 
-bool tsp_demangle(const char *symbol, tsp_demangled *out) {
+typedef int demangler(const char *symbol, int options, demangle_callbackref put, void *context);
+
+static bool run(demangler *demangle, const char *symbol, int options, tsp_demangled *out) {
   output sink = {.name = out};
   out->size = 0;
   if (setjmp(sink.too_long)) return false;
-  if (strncmp(symbol, "_R", 2) == 0) return rust_demangle_callback(symbol, 0, append, &sink);
+  return demangle(symbol, options, append, &sink);
+}
+
+bool tsp_demangle(const char *symbol, tsp_demangled *out) {
+  if (strncmp(symbol, "_R", 2) == 0) return run(rust_demangle_callback, symbol, 0, out);
   /* Apple's linker adds an underscore. */
   const char *itanium = strncmp(symbol, "__Z", 3) == 0 ? symbol + 1 : symbol;
-  return cplus_demangle_v3_callback(itanium, DMGL_PARAMS | DMGL_ANSI, append, &sink);
+  return run(cplus_demangle_v3_callback, itanium, DMGL_PARAMS | DMGL_ANSI, out);
+}
+
+bool tsp_demangle_function(const char *symbol, tsp_demangled *out) {
+  return run(rust_demangle_callback, symbol, 0, out) || tsp_demangle(symbol, out);
 }

@@ -14,3 +14,6 @@ typedef struct tsp_demangled {
 
 /* False if the symbol is not a mangled one, or if its name is past the limit. */
 bool tsp_demangle(const char *symbol, tsp_demangled *out);
+
+/* The same for profiles, where Rust's older names lose their hashes and escapes too. */
+bool tsp_demangle_function(const char *symbol, tsp_demangled *out);

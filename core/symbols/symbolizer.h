@@ -4,13 +4,13 @@
  * An importer only says which mappings it wants that for. What is looked for follows from the
  * mapping as it stands at the end, so a build id may be filled in late:
  *
- *   [kernel.kallsyms]SYMBOL   the kernel; `exact_offset` is where SYMBOL was, if one is given
+ *   [kernel.kallsyms]SYMBOL   the kernel; SYMBOL was at `exact_offset`, or if that is 0 at `start`
  *   x.ko, or [x] high up      a module of the kernel
  *   /tmp/perf-PID.map         code from a JIT compiler: give a process's anonymous code this name
  *   [vdso], or a path         an ELF file
  *
- * A frame's `rel_pc` is always address - start + exact_offset + load_bias. Frames that have a name
- * or a symbol set are left alone.
+ * A frame's `rel_pc` is always address - start + exact_offset + load_bias. A caller's address must
+ * lie in its call, not after it. Frames that have a name or a symbol set are left alone.
  *
  * Ownership: the load's scope owns everything. Calls unwind when memory runs out (see memory.h). */
 #pragma once
@@ -21,15 +21,9 @@
 typedef struct tsp_symbolizer tsp_symbolizer;
 typedef struct tsp_binary tsp_binary;
 
-/* What the frames of callers hold. */
-typedef enum tsp_caller_address {
-  TSP_RETURN_ADDRESSES = 1, /* As in perf.data, whether from the kernel or from tsp_unwind(). */
-  TSP_CALL_ADDRESSES,       /* Moved back into the call already, as in Perfetto's traces. */
-} tsp_caller_address;
-
 /* These two are for the thread that may use the trackers. */
 tsp_symbolizer *tsp_symbolizer_of(const tsp_import *import);
-void tsp_symbolize_mapping(tsp_symbolizer *symbolizer, tsp_row mapping, tsp_caller_address callers);
+void tsp_symbolize_mapping(tsp_symbolizer *symbolizer, tsp_row mapping);
 
 /* The file that was mapped, for unwind.h. `build_id` is hex text, or empty if it is not known.
  * The file is sought when it is first needed. Any thread may call this. */

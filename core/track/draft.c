@@ -11,7 +11,7 @@ void tsp_scribe_init(tsp_scribe *scribe, const tsp_draft *draft) {
 }
 
 void tsp_draft_init(tsp_draft *draft, tsp_trace *trace, tsp_memory *memory) {
-  *draft = (tsp_draft){memory, trace, .pool_lock = tsp_mutex_new(memory)};
+  *draft = (tsp_draft){memory, trace, .pool_lock = tsp_mutex_new(memory), .advice.memory = memory};
   for (size_t i = 0; i < TSP_TABLE_COUNT; i++)
     tsp_builder_init(&draft->tables[i], &tsp_schema[i], &trace->heap, memory);
   tsp_arg_sets_init(&draft->arg_sets, &trace->args.sets, memory);
@@ -31,6 +31,7 @@ void tsp_draft_finish(tsp_draft *draft) {
   tsp_buffer summary = {.memory = trace->memory};
   tsp_stats_finish(&draft->scribe.stats, &draft->tables[TSP_TABLE_stats], &draft->scribe.strings,
                    &summary);
+  tsp_buffer_printf(&summary, "%.*s", TSP_STR_ARGS(tsp_buffer_str(&draft->advice)));
   trace->problems = tsp_buffer_str(&summary).data;
 
   for (size_t i = 0; i < TSP_TABLE_COUNT; i++)

@@ -24,6 +24,7 @@ typedef struct tsp_draft {
   tsp_scribe scribe;
   uv_mutex_t *pool_lock;
   tsp_arg_sets arg_sets;
+  tsp_buffer advice; /* Whole lines, which follow the stats in the load's summary. */
 } tsp_draft;
 
 void tsp_draft_init(tsp_draft *draft, tsp_trace *trace, tsp_memory *memory);

@@ -3,7 +3,10 @@
 
 #include <getopt.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
+#include "core/symbols/search.h"
+#include "core/symbols/unwind.h"
 #include "server/cli/package_folder.h"
 
 enum { MAX_THREADS = 1024 };
@@ -22,11 +25,19 @@ enum flag_id {
   IP_ADDRESS,
   ORIGINS,
   EXPORT,
+  EXPORT_EVENT,
   THREADS,
   NO_DIRECT,
   NO_FTRACE_RAW,
   FILE_ACCESS,
   SQL_PACKAGE,
+  SYSROOT,
+  APP_PATH,
+  EXTRA_LIB_PATHS,
+  DEBUG_PATHS,
+  KALLSYMS,
+  ARCH,
+  DEBUGINFOD,
   NO_EFFECT,
   HELP,
   VERSION,
@@ -52,7 +63,9 @@ const tsp_flag tsp_flags[] = {
     {ORIGINS, "", "http-additional-cors-origins", "additional-cors-origins", "ORIGIN,...",
      TSP_FLAGS_SERVER, "Let pages from these origins connect."},
     {EXPORT, "eo", "export", "output", "FILE", TSP_FLAGS_EXPORT,
-     "Write every table to a SQLite database."},
+     "Where to export to (-e alone: SQLite)."},
+    {EXPORT_EVENT, "", "event", NULL, "NAME", TSP_FLAGS_EXPORT,
+     "Export only the samples of this event."},
     {THREADS, "", "threads", NULL, "N", TSP_FLAGS_COMMON,
      "Load with N threads (default: one a core)."},
     {NO_DIRECT, "", "no-direct", NULL, NULL, TSP_FLAGS_COMMON,
@@ -63,6 +76,19 @@ const tsp_flag tsp_flags[] = {
      "Let SQL read and write files."},
     {SQL_PACKAGE, "", "add-sql-package", NULL, "DIR[@NAME]", TSP_FLAGS_COMMON,
      "Make DIR/x/y.sql the module NAME.x.y."},
+    {SYSROOT, "", "sysroot", NULL, "DIR", TSP_FLAGS_SYMBOLS, "Look for recorded paths under DIR."},
+    {APP_PATH, "", "appPath", NULL, "DIR", TSP_FLAGS_SYMBOLS,
+     "Look for binaries by name, anywhere under DIR."},
+    {EXTRA_LIB_PATHS, "", "extraLibPaths", NULL, "DIR:...", TSP_FLAGS_SYMBOLS,
+     "More folders to search that way."},
+    {DEBUG_PATHS, "", "debugPaths", NULL, "DIR:...", TSP_FLAGS_SYMBOLS,
+     "Folders of split debug files."},
+    {KALLSYMS, "", "kallsyms", NULL, "FILE", TSP_FLAGS_SYMBOLS,
+     "A copy of the recording's /proc/kallsyms."},
+    {ARCH, "", "arch", NULL, "NAME", TSP_FLAGS_SYMBOLS,
+     "x86_64 or aarch64, if the recording names none."},
+    {DEBUGINFOD, "", "debuginfod", NULL, NULL, TSP_FLAGS_SYMBOLS,
+     "Download from the servers in DEBUGINFOD_URLS."},
     {NO_EFFECT, "", "full-sort", NULL, NULL, TSP_FLAGS_COMMON,
      "No effect: traces are always fully sorted."},
     {NO_EFFECT, "", "dev", "extra-checks", NULL, TSP_FLAGS_COMMON,
@@ -155,9 +181,29 @@ static tsp_status set_port(tsp_command *command, const char *value, tsp_error *e
   return TSP_OK;
 }
 
+static tsp_status set_folder(const char *flag, const char **field, const char *value,
+                             tsp_error *err) {
+  struct stat status;
+  if (stat(value, &status) != 0 || !S_ISDIR(status.st_mode))
+    return tsp_fail(err, TSP_BAD_INPUT, "%s must be a folder, which '%s' is not", flag, value);
+  *field = value;
+  return TSP_OK;
+}
+
+static void extend_list(tsp_memory *memory, const char **list, const char *value) {
+  *list = *list ? tsp_text(memory, "%s:%s", *list, value) : value;
+}
+
+static tsp_status set_arch(tsp_symbol_options *symbols, const char *value, tsp_error *err) {
+  symbols->arch = value;
+  if (tsp_arch_of(TSP_STR(""), symbols) != TSP_ARCH_OTHER && *value) return TSP_OK;
+  return tsp_fail(err, TSP_BAD_INPUT, "--arch must be x86_64 or aarch64, not '%s'", value);
+}
+
 static tsp_status apply(tsp_memory *memory, tsp_command *command, enum flag_id id,
                         const char *value, tsp_error *err) {
   tsp_serve_options *serve = &command->serve;
+  tsp_symbol_options *symbols = &serve->load.symbols;
   switch (id) {
     case QUERY_STRING: return set_sql(command, &command->sql, value, err);
     case QUERY_FILE: return set_sql(command, &command->sql_path, value, err);
@@ -171,12 +217,20 @@ static tsp_status apply(tsp_memory *memory, tsp_command *command, enum flag_id i
     case IP_ADDRESS: serve->ip_address = value; break;
     case ORIGINS: add_origins(memory, command, value); break;
     case EXPORT: command->export_path = value; break;
+    case EXPORT_EVENT: command->export_event = value; break;
     case THREADS:
       return tsp_parse_count("--threads", value, MAX_THREADS, &serve->load.threads, err);
     case NO_DIRECT: serve->session.no_direct = true; break;
     case NO_FTRACE_RAW: serve->load.no_ftrace_raw = true; break;
     case FILE_ACCESS: serve->session.allow_file_access = true; break;
     case SQL_PACKAGE: return add_sql_package(memory, command, value, err);
+    case SYSROOT: return set_folder("--sysroot", &symbols->sysroot, value, err);
+    case APP_PATH: return set_folder("--appPath", &symbols->app_path, value, err);
+    case EXTRA_LIB_PATHS: extend_list(memory, &symbols->extra_lib_paths, value); break;
+    case DEBUG_PATHS: extend_list(memory, &symbols->debug_paths, value); break;
+    case KALLSYMS: symbols->kallsyms = value; break;
+    case ARCH: return set_arch(symbols, value, err);
+    case DEBUGINFOD: symbols->debuginfod = true; break;
     case NO_EFFECT: break;
     case HELP: command->action = TSP_ACTION_HELP; break;
     case VERSION: command->action = TSP_ACTION_VERSION; break;

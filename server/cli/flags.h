@@ -9,6 +9,7 @@ typedef enum tsp_flag_group {
   TSP_FLAGS_SERVER = 1 << 2,
   TSP_FLAGS_EXPORT = 1 << 3,
   TSP_FLAGS_COMMON = 1 << 4,
+  TSP_FLAGS_SYMBOLS = 1 << 5,
 } tsp_flag_group;
 
 typedef struct tsp_flag {

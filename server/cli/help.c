@@ -23,7 +23,7 @@ static const topic topics[] = {
      "interactive trace.json"},
     {"server", "http|stdio [TRACE]", "Serve Perfetto's RPC protocol.", TSP_FLAGS_SERVER,
      "server http --port 9001 trace.json"},
-    {"export", "sqlite -o FILE TRACE", "Write the tables to a SQLite database.", TSP_FLAGS_EXPORT,
+    {"export", "FORMAT -o FILE TRACE", "Write sqlite, pprof or collapsed.", TSP_FLAGS_EXPORT,
      "export sqlite -o trace.db trace.json"},
     {"help", "[COMMAND]", "Describe a command.", 0, "help query"},
 };
@@ -32,8 +32,9 @@ static const struct {
   tsp_flag_group group;
   const char *title;
 } groups[] = {
-    {TSP_FLAGS_QUERY, "Queries"}, {TSP_FLAGS_OUTPUT, "Results"},     {TSP_FLAGS_SERVER, "Servers"},
-    {TSP_FLAGS_EXPORT, "Export"}, {TSP_FLAGS_COMMON, "Any command"},
+    {TSP_FLAGS_QUERY, "Queries"},      {TSP_FLAGS_OUTPUT, "Results"},
+    {TSP_FLAGS_SERVER, "Servers"},     {TSP_FLAGS_EXPORT, "Export"},
+    {TSP_FLAGS_COMMON, "Any command"}, {TSP_FLAGS_SYMBOLS, "Symbols of profiles"},
 };
 
 /* Ends a line of which `used` columns are filled. */
@@ -85,7 +86,7 @@ tsp_status tsp_print_help(const char *command, tsp_error *err) {
   for (const topic *at = topics; at < topics + TSP_COUNT_OF(topics); at++) {
     if (strcmp(at->name, command) != 0) continue;
     printf("Usage: trace_processor %s [FLAGS] %s\n\n%s\n", at->name, at->operands, at->summary);
-    print_flags(at->flag_groups | TSP_FLAGS_COMMON);
+    print_flags(at->flag_groups | TSP_FLAGS_COMMON | (at->flag_groups ? TSP_FLAGS_SYMBOLS : 0));
     printf("\nExample:\n  trace_processor %s\n", at->example);
     return TSP_OK;
   }
