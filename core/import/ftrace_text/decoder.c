@@ -22,7 +22,7 @@ void tsp_ftrace_decoder_init(tsp_ftrace_decoder *decoder, tsp_scribe *scribe, ts
 
 static const plan *make_plan(tsp_scribe *scribe, tsp_str name) {
   static const plan unused = {0};
-  if (!tsp_kernel_handles(name)) return &unused;
+  if (!tsp_kernel_handles(name) || tsp_ftrace_is_unreadable(name)) return &unused;
   plan *made = TSP_NEW(scribe->args.memory, plan);
   made->name = tsp_intern(&scribe->strings, name);
   const tsp_ftrace_layout *layout = tsp_ftrace_layout_of(name);

@@ -50,6 +50,12 @@ static const tsp_ftrace_layout layouts[] = {
     {{"cpuhp_exit"},
      .patterns = {"cpu: {cpu}  state: {state} step: {idx} ret: {ret}",
                   "cpu: {cpu} state: {state} step: {idx} ret: {ret}"}},
+    {{"rpm_status"},
+     .patterns = {"{name:s} status=RPM_{status:ACTIVE|RESUMING|SUSPENDED|SUSPENDING}"}},
+    {{"device_pm_callback_start"},
+     .patterns = {"{driver:s} {device:s}, parent: {parent:s}, {pm_ops:s}[{event:s}]"}},
+    {{"device_pm_callback_end"}, .patterns = {"{driver:s} {device:s}, err={error}"}},
+    {{"devfreq_frequency"}, .patterns = {"dev_name={dev_name:w}{:s} freq={freq}"}},
     {{"thermal_temperature"}, .needed = {"temp"}},
     {{"cdev_update"}, .needed = {"target"}},
 
@@ -73,6 +79,9 @@ static const tsp_ftrace_layout layouts[] = {
     {{"block_io_start", "block_io_done"},
      .patterns = {"{dev:device} {rwbs:w} {bytes} ({cmd:s}) {sector} + {nr_sector}"},
      .needed = {"dev"}},
+    {{"i2c_read", "i2c_write"}, .patterns = {"i2c-{adapter_nr} #{msg_nr}"}},
+    {{"i2c_result"}, .patterns = {"i2c-{adapter_nr} n={nr_msgs}"}},
+    {{"scm_call_start"}, .patterns = {"func id={x0}"}},
     {{"netif_receive_skb", "net_dev_xmit"},
      .patterns = {"dev={name:w} skbaddr={:w} len={len} rc={rc}",
                   "dev={name:w} skbaddr={:w} len={len}"}},
@@ -115,6 +124,15 @@ static const tsp_ftrace_layout layouts[] = {
                   "{shrink:w} {:s} total_scan {total_scan}"}},
     {{"mm_shrink_slab_end"}, .patterns = {"{:s} last shrinker return val {retval}"}},
 };
+
+bool tsp_ftrace_is_unreadable(tsp_str name) {
+  static const char *const names[] = {
+      "funcgraph_entry", "funcgraph_exit",      "ufshcd_command",  "ufshcd_clk_gating",
+      "f2fs_iostat",     "f2fs_iostat_latency", "gpu_power_state", "kgsl_gpu_frequency"};
+  for (size_t i = 0; i < TSP_COUNT_OF(names); i++)
+    if (tsp_str_is(name, names[i])) return true;
+  return false;
+}
 
 tsp_str tsp_ftrace_binary_name(tsp_str printed) {
   /* The kernel prints the name of the function that wrote a marker, or 0 if it has no symbols. */

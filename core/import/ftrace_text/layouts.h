@@ -17,5 +17,8 @@ typedef struct tsp_ftrace_layout {
 /* The name of the binary event that is printed under this one. */
 tsp_str tsp_ftrace_binary_name(tsp_str printed);
 
+/* Whether the event's text is so unlike its binary fields that it is left unused. */
+bool tsp_ftrace_is_unreadable(tsp_str name);
+
 /* NULL for an event that is read as KEY=VALUE. */
 const tsp_ftrace_layout *tsp_ftrace_layout_of(tsp_str name);
