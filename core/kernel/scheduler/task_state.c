@@ -14,14 +14,20 @@ enum {
 
 struct tsp_task_states {
   tsp_scribe *scribe;
-  const char *bits; /* The letter of each bit of this kernel's number; '.' for one to ignore. */
+  const char *bits;
   tsp_strid by_number[1 << 16];
 };
+
+/* The letter of each bit of a release's numbers; '.' for one to ignore. */
+static const char *bits_of(unsigned major, unsigned minor) {
+  if (major > 4 || (major == 4 && minor >= 14)) return "SDTtXZPI+???????";
+  return major == 4 && minor >= 8 ? "SDTtXZxKWPN.+..." : "SDTtXZxKWPN+....";
+}
 
 static void init(void *tracker, tsp_trackers *trackers) {
   tsp_task_states *states = tracker;
   states->scribe = &trackers->draft.scribe;
-  states->bits = "SDTtXZxKWPN+....";
+  states->bits = bits_of(0, 0);
 }
 
 tsp_task_states *tsp_task_states_of(tsp_trackers *trackers) {
@@ -32,11 +38,7 @@ tsp_task_states *tsp_task_states_of(tsp_trackers *trackers) {
 void tsp_set_kernel_version(tsp_trackers *trackers, unsigned major, unsigned minor) {
   tsp_task_states *states = tsp_task_states_of(trackers);
   const char *known = states->bits;
-  init(states, trackers);
-  if (major > 4 || (major == 4 && minor >= 14))
-    states->bits = "SDTtXZPI+???????";
-  else if (major == 4 && minor >= 8)
-    states->bits = "SDTtXZxKWPN.+...";
+  states->bits = bits_of(major, minor);
   if (states->bits != known) memset(states->by_number, 0, sizeof states->by_number);
 }
 
@@ -45,28 +47,45 @@ static unsigned bit_of(char letter) {
   return found ? 1U << (found - LETTERS) : INVALID;
 }
 
-static tsp_strid name_of(tsp_task_states *states, int64_t ts, unsigned set) {
-  if (set & INVALID) {
-    tsp_stats_at_time(&states->scribe->stats, &tsp_stat_task_state_invalid, ts);
-    return 0;
-  }
+static unsigned set_of(const char *bits, uint16_t number) {
+  unsigned set = 0;
+  for (size_t i = 0; bits[i]; i++)
+    if (number >> i & 1 && bits[i] != '.') set |= bit_of(bits[i]);
+  return set;
+}
+
+static bool spell(unsigned set, char separator, char out[TSP_TASK_STATE_SIZE]) {
+  if (set & INVALID) return false;
   unsigned sleeps = set & ~(unsigned)PREEMPTED;
-  if (!sleeps) return tsp_intern_text(&states->scribe->strings, set ? "R+" : "R");
   if (sleeps == (DISK_SLEEP | NO_LOAD)) sleeps = IDLE;
-  char name[sizeof LETTERS];
   size_t size = 0;
-  for (size_t i = 0; LETTERS[i]; i++)
-    if (sleeps >> i & 1) name[size++] = LETTERS[i];
-  return tsp_intern(&states->scribe->strings, (tsp_str){name, size});
+  if (!sleeps) out[size++] = 'R';
+  if (set == PREEMPTED) out[size++] = '+';
+  for (size_t i = 0; LETTERS[i]; i++) {
+    if (!(sleeps >> i & 1)) continue;
+    if (size && separator) out[size++] = separator;
+    out[size++] = LETTERS[i];
+  }
+  out[size] = '\0';
+  return true;
+}
+
+bool tsp_spell_task_state(unsigned major, unsigned minor, int64_t number, char separator,
+                          char out[TSP_TASK_STATE_SIZE]) {
+  return spell(set_of(bits_of(major, minor), (uint16_t)number), separator, out);
+}
+
+static tsp_strid name_of(tsp_task_states *states, int64_t ts, unsigned set) {
+  char name[TSP_TASK_STATE_SIZE];
+  if (spell(set, '\0', name)) return tsp_intern_text(&states->scribe->strings, name);
+  tsp_stats_at_time(&states->scribe->stats, &tsp_stat_task_state_invalid, ts);
+  return 0;
 }
 
 tsp_strid tsp_task_state_of_number(tsp_task_states *states, int64_t ts, int64_t number) {
   uint16_t low = (uint16_t)number;
   if (TSP_LIKELY(states->by_number[low])) return states->by_number[low];
-  unsigned set = 0;
-  for (size_t i = 0; states->bits[i]; i++)
-    if (low >> i & 1 && states->bits[i] != '.') set |= bit_of(states->bits[i]);
-  return states->by_number[low] = name_of(states, ts, set);
+  return states->by_number[low] = name_of(states, ts, set_of(states->bits, low));
 }
 
 tsp_strid tsp_task_state_of_letters(tsp_task_states *states, int64_t ts, tsp_str letters) {

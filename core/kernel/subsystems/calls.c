@@ -1,5 +1,6 @@
 /* calls.c: the module for what a thread does inside the kernel: work items, probed functions,
  * signals, and calls to firmware and to I2C devices. */
+#include "core/kernel/conventions.h"
 #include "core/kernel/rule.h"
 
 static const tsp_track_kind thread_graph = {"thread_funcgraph", .name = "Funcgraph",
@@ -34,5 +35,6 @@ static const tsp_kernel_handler handlers[] = {
     TSP_RULE("i2c_result", TSP_END, .name = "i2c-{adapter_nr:d}"),
     {0},
 };
+static const tsp_stat *const stats[] = {&tsp_stat_kernel_trackevent_format_error, NULL};
 
-const tsp_kernel_module tsp_calls_module = {handlers, .state = &tsp_rules_type};
+const tsp_kernel_module tsp_calls_module = {handlers, &tsp_rules_type, stats};

@@ -72,7 +72,7 @@ static const tsp_kernel_handler handlers[] = {
     TSP_RULE("tcp_retransmit_skb", TSP_INSTANT, &resent, .category = "tcp_event",
              .name = "sport={sport:d},dport={dport:d}"),
     TSP_RULE("napi_gro_receive_entry", TSP_BEGIN, &merging, {"{$cpu}"}, .category = "napi_gro",
-             .name = "{name}", .args = {{"len", TSP_ARG_INT, "{len}"}}),
+             .name = "{name|dev}", .args = {{"len", TSP_ARG_INT, "{len}"}}),
     TSP_RULE("napi_gro_receive_exit", TSP_END, &merging, {"{$cpu}"}, .category = "napi_gro",
              .args = {{"ret", TSP_ARG_INT, "{ret}"}}),
     {"inet_sock_set_state", on_socket_state,

@@ -76,10 +76,10 @@ static const char *transition_of(int64_t message) {
 }
 
 /* NULL for the main stage. The kernel names no callbacks for the outermost. */
-static const char *stage_of(tsp_str callbacks, const char *transition) {
+static const char *stage_of(tsp_str callbacks, tsp_str transition) {
   static const char *const stages[] = {"early", "late", "noirq"};
-  if (!callbacks.size && strcmp(transition, "suspend") == 0) return "prepare";
-  if (!callbacks.size && strcmp(transition, "resume") == 0) return "complete";
+  if (!callbacks.size && tsp_str_is(transition, "suspend")) return "prepare";
+  if (!callbacks.size && tsp_str_is(transition, "resume")) return "complete";
   for (size_t i = 0; i < TSP_COUNT_OF(stages); i++)
     if (tsp_str_starts_with(callbacks, tsp_str_of(stages[i]))) return stages[i];
   return NULL;
@@ -91,9 +91,11 @@ static void on_device_callback(void *state, const tsp_kernel_event *event) {
       TSP_BEGIN, &steps, .cookie = "{device} {driver}", .name = "{device} {driver}",
       STEP_ARGS("Device PM Suspend Event", "{device}", "{driver}", "{$given}")};
   sleeper *self = state;
-  const char *transition = transition_of(tsp_field_integer(event, MESSAGE));
+  tsp_str transition = tsp_field_string(event, MESSAGE)
+                           ? tsp_field_text(event, MESSAGE)
+                           : tsp_str_of(transition_of(tsp_field_integer(event, MESSAGE)));
   const char *stage = stage_of(tsp_field_text(event, CALLBACKS), transition);
-  tsp_buffer_append(&self->text, tsp_str_of(transition));
+  tsp_buffer_append(&self->text, transition);
   if (stage) tsp_buffer_printf(&self->text, ":%s", stage);
   tsp_rule_apply_given(&self->rules, &begin, event, TSP_ARG_STRING, take_text(self, event));
 }

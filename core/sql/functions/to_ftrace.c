@@ -5,12 +5,14 @@
  * that field's value, and {field:letter} is the value in one of the styles of write_styled(). */
 #include <stdlib.h>
 
+#include "core/kernel/scheduler/task_state.h"
 #include "core/sql/functions.h"
 #include "core/sql/values.h"
 #include "core/store/lookup.h"
 
 #define CLOCK_FORM " {name} state={state} cpu_id={cpu_id}"
 #define SOFTIRQ_FORM " vec={vec} [action={vec:a}]"
+#define MARKER_FORM " {type:C}|{pid}|{name}|{value}"
 #define I2C_FORM " i2c-{adapter_nr} #{msg_nr} a={addr:3} f={flags:4} l={len}"
 
 static const struct form {
@@ -44,6 +46,13 @@ static const struct form {
     {"softirq_entry", SOFTIRQ_FORM},
     {"softirq_exit", SOFTIRQ_FORM},
     {"hrtimer_expire_entry", " function={function:x}"},
+    {"mm_filemap_add_to_page_cache",
+     " dev {s_dev:M}:{s_dev:m} ino {i_ino:x} page=0000000000000000 pfn={pfn} ofs={index:p}"},
+    {"tracing_mark_write", " {trace_begin:B}|{pid}|{trace_name}"},
+    {"samsung_tracing_mark_write", " {trace_type:C}|{pid}|{trace_name}|{value}"},
+    {"dpu_tracing_mark_write", MARKER_FORM},
+    {"g2d_tracing_mark_write", MARKER_FORM},
+    {"panel_write_generic", MARKER_FORM},
     {"i2c_read", I2C_FORM},
     {"i2c_result", " i2c-{adapter_nr} n={nr_msgs} ret={ret}"},
 };
@@ -53,47 +62,38 @@ typedef struct line {
   sqlite3_str *text;
 } line;
 
-/* A letter for each bit of a task's state, or a dot. Linux 4.8 and 4.14 changed them, and a trace
- * that names no release is taken to be older. */
-static const char *state_letters(const tsp_trace *trace) {
-  const tsp_table *metadata = &trace->tables[TSP_TABLE_metadata];
+static void write_task_state(const line *out, int64_t number) {
+  unsigned long major = 0;
+  unsigned long minor = 0;
+  const tsp_table *metadata = &out->trace->tables[TSP_TABLE_metadata];
   for (tsp_row row = 0; row < metadata->row_count; row++) {
     if (!tsp_str_is(tsp_table_text(metadata, TSP_COL_metadata_name, row), "system_release"))
       continue;
     char *rest = NULL;
-    long major = strtol(tsp_table_text(metadata, TSP_COL_metadata_str_value, row).data, &rest, 10);
-    long minor = *rest ? strtol(rest + 1, NULL, 10) : 0;
-    if (major > 4 || (major == 4 && minor >= 14)) return "SDTtXZPI";
-    if (major == 4 && minor >= 8) return "SDTtXZxKWPN.";
+    major = strtoul(tsp_table_text(metadata, TSP_COL_metadata_str_value, row).data, &rest, 10);
+    minor = *rest ? strtoul(rest + 1, NULL, 10) : 0;
   }
-  return "SDTtXZxKWPN";
-}
-
-/* The bit above all the letters marks a preemption. */
-static void write_task_state(const line *out, uint64_t bits) {
-  char name[32] = ""; /* With a bar before each letter. */
-  size_t size = 0;
-  for (const char *letter = state_letters(out->trace); *letter; letter++, bits >>= 1) {
-    if (!(bits & 1) || *letter == '.') continue;
-    name[size++] = '|';
-    name[size++] = *letter;
-  }
-  if (!size)
-    sqlite3_str_appendall(out->text, bits ? "R+" : "R");
-  else
-    sqlite3_str_appendall(out->text, strcmp(name, "|D|N") == 0 ? "I" : name + 1);
+  char name[TSP_TASK_STATE_SIZE];
+  bool is_known = tsp_spell_task_state((unsigned)major, (unsigned)minor, number, '|', name);
+  sqlite3_str_appendall(out->text, is_known ? name : "?");
 }
 
 static void write_styled(const line *out, uint64_t value, char style) {
   static const char *const actions[] = {"HI",           "TIMER",   "NET_TX", "NET_RX",  "BLOCK",
                                         "BLOCK_IOPOLL", "TASKLET", "SCHED",  "HRTIMER", "RCU"};
+  enum { MINOR_BITS = 20, PAGE_BITS = 12 };
   sqlite3_uint64 number = value;
   switch (style) {
-    case 's': write_task_state(out, value); break;
+    case 's': write_task_state(out, (int64_t)value); break;
     case 'c': sqlite3_str_appendf(out->text, "%03llu", number); break;
     case 'u': sqlite3_str_appendf(out->text, "%u", (unsigned)value); break;
     case 'h': sqlite3_str_appendall(out->text, value ? "handled" : "unhandled"); break;
     case 'x': sqlite3_str_appendf(out->text, "%llx", number); break;
+    case 'M': sqlite3_str_appendf(out->text, "%llu", number >> MINOR_BITS); break;
+    case 'm': sqlite3_str_appendf(out->text, "%llu", number % (1U << MINOR_BITS)); break;
+    case 'p': sqlite3_str_appendf(out->text, "%llu", number << PAGE_BITS); break;
+    case 'B': sqlite3_str_appendall(out->text, value ? "B" : "E"); break;
+    case 'C': sqlite3_str_appendchar(out->text, 1, (char)value); break;
     case '3':
     case '4': sqlite3_str_appendf(out->text, "%0*llx", style - '0', number); break;
     default:
@@ -180,10 +180,11 @@ static tsp_status to_ftrace(const tsp_call *call, tsp_error *err) {
                                     &trace->tables[TSP_TABLE_thread]));
   sqlite3_int64 micros = tsp_table_cell(events, TSP_COL_ftrace_event_ts, row) / 1000;
   tsp_str event = tsp_table_text(events, TSP_COL_ftrace_event_name, row);
+  bool is_marker = tsp_str_is(event, "print") || tsp_str_is(event, "dpu_tracing_mark_write") ||
+                   tsp_str_is(event, "g2d_tracing_mark_write");
   sqlite3_str_appendf(out.text, " [%03d] .... %lld.%06lld: %s:",
                       (int)tsp_table_cell(events, TSP_COL_ftrace_event_cpu, row), micros / 1000000,
-                      micros % 1000000,
-                      tsp_str_is(event, "print") ? "tracing_mark_write" : event.data);
+                      micros % 1000000, is_marker ? "tracing_mark_write" : event.data);
   write_fields(&out, event, tsp_table_cell(events, TSP_COL_ftrace_event_arg_set_id, row));
   tsp_sqlite_result_built(call->context, out.text);
   return TSP_OK;

@@ -10,6 +10,7 @@
  *
  *   varint cpu | varint tid | varint number | message */
 #include "core/import/proto/ftrace/ftrace.h"
+#include "core/kernel/conventions.h"
 
 enum { SCHED_SWITCH = 4, GENERIC = 327 };
 
@@ -218,7 +219,6 @@ static void on_generic(void *context, int64_t ts, const uint8_t *payload, size_t
   if (number == GENERIC) {
     event.name = add_named_args(event.args, scribe);
   } else {
-    if (!ftrace->keeps_rows) return;
     const tsp_ftrace_layout *layout = tsp_map_get_pointer(&ftrace->described, number, 0);
     if (!layout || !tsp_ftrace_add_args(layout, event.args, (tsp_ftrace_symbols){0}, &scribe->args))
       tsp_stats_at_time(&scribe->stats, &tsp_stat_ftrace_generic_descriptor_errors, ts);
@@ -226,7 +226,8 @@ static void on_generic(void *context, int64_t ts, const uint8_t *payload, size_t
     event.name = layout->name;
   }
   event.args = tsp_arg_take(&scribe->args);
-  tsp_kernel_record(ftrace->kernel, &event);
+  if (number == GENERIC || ftrace->keeps_rows) tsp_kernel_record(ftrace->kernel, &event);
+  if (number != GENERIC && ts >= ftrace->valid_ts) tsp_apply_conventions(ftrace->trackers, &event);
 }
 
 void tsp_ftrace_open_events(tsp_ftrace *ftrace) {
