@@ -5,6 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "core/base/str.h"
 #include "core/symbols/options.h"
 
 typedef struct tsp_load_progress {
@@ -20,6 +21,9 @@ typedef struct tsp_load_options {
   /* A client sent the bytes, so the paths in them must not make this machine's files readable. */
   bool is_upload;
   tsp_symbol_options symbols;
+  /* Borrowed. FileDescriptorSets for the extensions of track events, beside the trace's own. */
+  const tsp_str *descriptor_sets;
+  size_t descriptor_set_count;
   /* Optional. Called on the caller's thread, often. */
   void (*on_progress)(void *context, const tsp_load_progress *progress);
   void *progress_context;

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "core/rpc/monitor.h"
+#include "protos/rpc.pb-c.h"
 
 struct tsp_engine {
   tsp_engine_options options;
@@ -15,6 +16,7 @@ struct tsp_engine {
   /* Held for as long as a load step takes, so nothing else that a request needs is under it. */
   uv_mutex_t load_lock;
   tsp_load_options load;
+  tsp_str *descriptor_sets; /* What `load` borrows. */
   tsp_loader *loader;
   bool finalized;
   uint64_t failed_client; /* Whose append broke the loader, or 0. */
@@ -64,6 +66,7 @@ tsp_status tsp_engine_new(const tsp_engine_options *options, tsp_engine **out, t
 void tsp_engine_free(tsp_engine *engine) {
   if (!engine) return;
   tsp_loader_free(engine->loader);
+  free(engine->descriptor_sets);
   tsp_sessions_free(engine->sessions);
   tsp_trace_release(engine->empty_trace);
   tsp_monitor_destroy(&engine->monitor);
@@ -180,13 +183,38 @@ tsp_status tsp_engine_finalize(tsp_engine *engine, bool may_go_unheard, tsp_erro
   return status;
 }
 
-void tsp_engine_reset(tsp_engine *engine, const bool *keep_raw_ftrace) {
+/* One allocation holds the views and their bytes. NULL when memory has run out. */
+static tsp_str *copy_all(const ProtobufCBinaryData *parts, size_t count) {
+  size_t size = count * sizeof(tsp_str);
+  for (size_t i = 0; i < count; i++) size += parts[i].len;
+  tsp_str *copies = malloc(size);
+  if (!copies) return NULL;
+  char *next = (char *)(copies + count);
+  for (size_t i = 0; i < count; next += parts[i++].len) {
+    copies[i] = (tsp_str){next, parts[i].len};
+    if (parts[i].len) memcpy(next, parts[i].data, parts[i].len);
+  }
+  return copies;
+}
+
+tsp_status tsp_engine_reset(tsp_engine *engine, const Tsp__Pb__ResetArgs *args, tsp_error *err) {
+  size_t set_count = args ? args->n_extra_parsing_descriptors : 0;
+  tsp_str *sets = set_count ? copy_all(args->extra_parsing_descriptors, set_count) : NULL;
+  if (set_count && !sets) return tsp_fail_no_memory(err);
   uv_mutex_lock(&engine->load_lock);
   discard_trace(engine);
   tsp_sessions_forget_packages(engine->sessions);
   engine->load = engine->options.load;
-  if (keep_raw_ftrace) engine->load.no_ftrace_raw = !*keep_raw_ftrace;
+  if (args && args->has_ingest_ftrace_in_raw_table)
+    engine->load.no_ftrace_raw = !args->ingest_ftrace_in_raw_table;
+  free(engine->descriptor_sets);
+  engine->descriptor_sets = sets;
+  if (sets) {
+    engine->load.descriptor_sets = sets;
+    engine->load.descriptor_set_count = set_count;
+  }
   uv_mutex_unlock(&engine->load_lock);
+  return TSP_OK;
 }
 
 tsp_status tsp_engine_check_trace(tsp_engine *engine, tsp_error *err) {

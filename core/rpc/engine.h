@@ -18,6 +18,7 @@ typedef struct tsp_engine_options {
 } tsp_engine_options;
 
 typedef struct tsp_engine tsp_engine;
+struct Tsp__Pb__ResetArgs;
 
 tsp_status tsp_engine_new(const tsp_engine_options *options, tsp_engine **out, tsp_error *err);
 void tsp_engine_free(tsp_engine *engine); /* Accepts NULL. Its connections must be freed first. */
@@ -40,8 +41,10 @@ tsp_status tsp_engine_append(tsp_engine *engine, uint64_t client, tsp_str bytes,
 /* If the caller may never look at the outcome, a failure is kept for tsp_engine_check_trace(). */
 tsp_status tsp_engine_finalize(tsp_engine *engine, bool may_go_unheard, tsp_error *err);
 
-/* Discards the trace and all SQL state. `keep_raw_ftrace` is NULL for the engine's own setting. */
-void tsp_engine_reset(tsp_engine *engine, const bool *keep_raw_ftrace);
+/* Discards the trace and all SQL state. Until the next reset, loads take the engine's own options
+ * overlaid by `args`, which may be NULL. */
+tsp_status tsp_engine_reset(tsp_engine *engine, const struct Tsp__Pb__ResetArgs *args,
+                            tsp_error *err);
 
 /* Fails if the tables are empty because of a failed load that no client is known to have heard of.
  */

@@ -101,9 +101,7 @@ static tsp_status answer_status(tsp_client *client, tsp_error *err) {
 }
 
 static tsp_status answer_reset(tsp_client *client, const Tsp__Pb__ResetArgs *args, tsp_error *err) {
-  bool is_given = args && args->has_ingest_ftrace_in_raw_table;
-  bool keep_raw_ftrace = is_given && args->ingest_ftrace_in_raw_table;
-  tsp_engine_reset(client->engine, is_given ? &keep_raw_ftrace : NULL);
+  TSP_TRY(tsp_engine_reset(client->engine, args, err));
   return tsp_client_reply(client, NULL, err);
 }
 

@@ -1,5 +1,7 @@
 #include "core/track/arg_writer.h"
 
+#include <inttypes.h>
+
 /* Traces that use data as keys would grow the cache of names for nothing. */
 enum { MOST_CACHED_NAMES = 1 << 16 };
 
@@ -125,13 +127,70 @@ tsp_str tsp_arg_take(tsp_arg_writer *writer) {
   return tsp_buffer_str(&writer->packed);
 }
 
-void tsp_arg_merge(tsp_arg_writer *writer, tsp_buffer *held, tsp_str packed) {
+/* A key in an array, cut around its first index: `array[index]rest`. */
+typedef struct element {
+  tsp_strid array; /* 0 for any other key. */
+  uint64_t index;
+  tsp_str rest;
+} element;
+
+static element element_of(tsp_arg_writer *writer, tsp_arg_name name) {
+  element found = {0};
+  if (name.key == name.flat_key) return found;
+  tsp_str key = tsp_interned_text(writer->strings, name.key);
+  tsp_str flat = tsp_interned_text(writer->strings, name.flat_key);
+  size_t start = 0;
+  while (start < key.size && start < flat.size && key.data[start] == flat.data[start]) start++;
+  if (start == key.size || key.data[start] != '[') return found;
+  size_t end = start + 1;
+  for (; end < key.size && key.data[end] >= '0' && key.data[end] <= '9'; end++)
+    found.index = found.index * 10 + (uint64_t)(key.data[end] - '0');
+  found.array = tsp_intern(writer->strings, (tsp_str){key.data, start});
+  found.rest = tsp_str_skip(key, end);
+  return found;
+}
+
+/* Moves the elements among the args from `first` on past those of the args before. */
+static void continue_arrays(tsp_arg_writer *writer, size_t first) {
+  tsp_arg_key *keys = writer->keys.items;
+  bool any = false;
+  for (size_t i = first; i < writer->keys.count; i++)
+    any |= keys[i].name.key != keys[i].name.flat_key;
+  if (!any) return;
+  tsp_map *sizes = &writer->positions;
+  for (size_t i = 0; i < writer->keys.count; i++) {
+    element at = element_of(writer, keys[i].name);
+    if (!at.array) continue;
+    uint64_t size = tsp_map_get(sizes, at.array, 0);
+    if (i < first) {
+      tsp_map_set(sizes, at.array, 0, TSP_MAX(size, at.index + 1));
+    } else if (size) {
+      tsp_buffer *text = start_text(writer, at.array);
+      tsp_buffer_printf(text, "[%" PRIu64, size + at.index);
+      tsp_buffer_append(text, at.rest);
+      keys[i].name.key = tsp_intern(writer->strings, tsp_buffer_str(text));
+    }
+  }
+  if (sizes->count) tsp_map_clear(sizes);
+}
+
+static void merge(tsp_arg_writer *writer, tsp_buffer *held, tsp_str packed, bool extends) {
   if (held->size == 0 || packed.size == 0) {
     tsp_buffer_append(held, packed);
     return;
   }
   tsp_arg_add_packed(writer, tsp_buffer_str(held));
+  size_t first = tsp_arg_count(writer);
   tsp_arg_add_packed(writer, packed);
+  if (extends) continue_arrays(writer, first);
   held->size = 0;
   tsp_arg_pack(writer, held);
+}
+
+void tsp_arg_merge(tsp_arg_writer *writer, tsp_buffer *held, tsp_str packed) {
+  merge(writer, held, packed, false);
+}
+
+void tsp_arg_extend(tsp_arg_writer *writer, tsp_buffer *held, tsp_str packed) {
+  merge(writer, held, packed, true);
 }

@@ -87,6 +87,9 @@ tsp_str tsp_arg_take(tsp_arg_writer *writer);
  */
 void tsp_arg_merge(tsp_arg_writer *writer, tsp_buffer *held, tsp_str packed);
 
+/* The same, but the elements of an array that both have follow those that are held. */
+void tsp_arg_extend(tsp_arg_writer *writer, tsp_buffer *held, tsp_str packed);
+
 /* For events whose keys are fixed, and distinct: find the shape once, then pack values alone. */
 uint32_t tsp_arg_shape(tsp_arg_writer *writer, const tsp_arg_key *keys, size_t count);
 void tsp_arg_pack_values(uint32_t shape, const tsp_arg_key *keys, const int64_t *values,

@@ -63,6 +63,7 @@ void tsp_processes_init(tsp_processes *tracker, tsp_draft *draft) {
   tsp_map empty = {.memory = draft->memory};
   *tracker =
       (tsp_processes){draft, .era = 1, .by_pid = empty, .by_tid = empty, .by_tid_and_upid = empty};
+  tracker->namespace_depths = tracker->outer_ids = empty;
   tsp_row idle = add_thread(tracker, TSP_NULL, 0);
   tsp_thread_join(tracker, idle, add_process(tracker, 0));
 }
@@ -243,4 +244,12 @@ void tsp_processes_finish(tsp_processes *tracker) {
     write_process(tracker->draft, &tracker->processes.items[i]);
   for (size_t i = 0; i < tracker->threads.count; i++)
     write_thread(tracker->draft, &tracker->threads.items[i]);
+}
+
+bool tsp_thread_inner_id(tsp_processes *tracker, uint32_t pid, uint32_t tid, uint32_t depth,
+                         uint32_t id) {
+  if (tid == pid) tsp_map_set(&tracker->namespace_depths, pid, 0, depth);
+  if (!tsp_map_get(&tracker->namespace_depths, pid, 0)) return false;
+  tsp_map_set(&tracker->outer_ids, pid, (uint64_t)depth << 32 | id, tid);
+  return true;
 }

@@ -63,6 +63,8 @@ typedef struct tsp_processes {
   tsp_map by_pid;
   tsp_map by_tid; /* The newest of the tid's list. */
   tsp_map by_tid_and_upid;
+  tsp_map namespace_depths; /* By pid. */
+  tsp_map outer_ids;        /* From a pid and an id in its namespace to the tid outside. */
   /* What tids have lately meant, by their low bits. An entry holds only in the era that made it,
    * and a new era starts whenever a process goes. */
   struct tsp_recent_thread {
@@ -118,6 +120,18 @@ void tsp_thread_end(tsp_processes *tracker, int64_t ts, int64_t tid);
 
 /* Puts a thread that has no process into one, with those known to share it. */
 void tsp_thread_join(tsp_processes *tracker, tsp_row utid, tsp_row upid);
+
+/* Notes the id that a thread has `depth` pid namespaces down, counting from 1. Give all of its ids,
+ * outermost first. A process's ids are its main thread's, and come before those of its other
+ * threads: false if they have not. */
+bool tsp_thread_inner_id(tsp_processes *tracker, uint32_t pid, uint32_t tid, uint32_t depth,
+                         uint32_t id);
+
+/* The tid of the thread that process `pid` knows as `id` in its namespace, or 0. */
+static inline int64_t tsp_outer_id(const tsp_processes *tracker, uint32_t pid, uint32_t id) {
+  uint64_t depth = tsp_map_get(&tracker->namespace_depths, pid, 0);
+  return (int64_t)tsp_map_get(&tracker->outer_ids, pid, depth << 32 | id);
+}
 
 /* Name 0 is ignored. */
 void tsp_process_name(tsp_processes *tracker, tsp_row upid, tsp_strid name,

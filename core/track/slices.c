@@ -21,6 +21,11 @@ typedef struct tsp_slice_stack {
 
 void tsp_slices_init(tsp_slices *slices, tsp_draft *draft, tsp_flows *flows) {
   *slices = (tsp_slices){.draft = draft, .table = &draft->tables[TSP_TABLE_slice], .flows = flows};
+  slices->new_names.memory = draft->memory;
+}
+
+void tsp_slices_rename(tsp_slices *slices, tsp_strid name, tsp_strid shown) {
+  tsp_map_set(&slices->new_names, name, 0, shown);
 }
 
 static slice_stack *stack_of(tsp_slices *slices, tsp_row track) {
@@ -95,7 +100,8 @@ static TSP_ALWAYS_INLINE tsp_row push(tsp_slices *slices, slice_stack *stack,
   tsp_builder_set(table, row, TSP_COL_slice_dur, dur);
   tsp_builder_set(table, row, TSP_COL_slice_track_id, event->track);
   tsp_builder_set_string(table, row, TSP_COL_slice_category, event->category);
-  tsp_builder_set_string(table, row, TSP_COL_slice_name, event->name);
+  tsp_strid shown = (tsp_strid)tsp_map_get(&slices->new_names, event->name, 0);
+  tsp_builder_set_string(table, row, TSP_COL_slice_name, shown ? shown : event->name);
   tsp_builder_set(table, row, TSP_COL_slice_depth, (tsp_cell)depth);
   if (depth > 0)
     tsp_builder_set(table, row, TSP_COL_slice_parent_id, stack->slices.items[depth - 1].row);
@@ -168,7 +174,7 @@ tsp_row tsp_slice_end(tsp_slices *slices, const tsp_slice_event *event) {
   if (stack->ended) advance(slices, stack, event->ts, OPEN);
   stacked *slice = find_open(stack, event);
   if (!slice) return drop(slices, &tsp_stat_slice_end_without_begin, event->ts);
-  hold_args(slices, slice, event->args);
+  if (event->args.size) tsp_arg_extend(&slices->draft->scribe.args, &slice->args, event->args);
   if (TSP_UNLIKELY(stack->unnested_begins)) hold_begin_count(slices, stack, slice);
   close_slice(slices, stack, slice, event->ts);
   if (slice == &stack->slices.items[stack->slices.count - 1])

@@ -22,14 +22,19 @@ typedef struct tsp_slices {
   tsp_builder *table;
   tsp_flows *flows;
   TSP_ARRAY(struct tsp_slice_stack) stacks; /* By track. */
+  tsp_map new_names;
 } tsp_slices;
 
 void tsp_slices_init(tsp_slices *slices, tsp_draft *draft, tsp_flows *flows);
 void tsp_slices_finish(tsp_slices *slices);
 
+/* From now on, a slice of the one name is shown with the other. */
+void tsp_slices_rename(tsp_slices *slices, tsp_strid name, tsp_strid shown);
+
 tsp_row tsp_slice_begin(tsp_slices *slices, const tsp_slice_event *event);
 
-/* Ends the innermost open slice that matches, adding the event's args to its own. */
+/* Ends the innermost open slice that matches, adding the event's args to its own. An array that
+ * both have goes on from where it stopped. */
 tsp_row tsp_slice_end(tsp_slices *slices, const tsp_slice_event *event);
 
 /* Only adds the args. No match is not counted as a problem. */

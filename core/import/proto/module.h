@@ -22,6 +22,7 @@ typedef struct tsp_proto {
 /* It and its bytes last until the reader returns, or for bytes until the chunk is expanded. */
 typedef struct tsp_packet {
   tsp_str content; /* The claimed field. */
+  tsp_str whole;   /* All of the packet, or empty if it had to wait for its clock. */
   int64_t ts;      /* In trace time, unless the claim is raw. */
   uint32_t clock_id;
   bool has_ts, has_sequence_id;

@@ -126,7 +126,7 @@ static void read_interned_data(const tsp_packet *packet, const tsp_message *fiel
 static void update_sequence(const tsp_packet *packet, const tsp_envelope *envelope) {
   tsp_sequence *sequence = packet->sequence;
   tsp_message fields;
-  tsp_message_read(&fields, (tsp_str){envelope->packet, envelope->packet_size});
+  tsp_message_read(&fields, packet->whole);
   /* A writer cannot know what came before its first packet, so it always reports a loss there. */
   uint64_t losses = sequence->has_packets ? tsp_get_uint(&fields, TSP_PACKET_PREVIOUS_DROPPED) : 0;
   for (unsigned kind = 0; losses && kind < TSP_LOSS_KINDS; kind++)
@@ -189,6 +189,7 @@ static void read_postponed(importer *self, tsp_chunk *chunk) {
     tsp_packet *packet = &self->waiting.items[i].packet;
     const struct reader *reader = self->waiting.items[i].reader;
     packet->chunk = chunk;
+    packet->whole = TSP_STR("");
     packet->content.data = contents.data;
     contents = tsp_str_skip(contents, packet->content.size);
     if (convert_time(packet))
@@ -213,6 +214,7 @@ static inline void read_packet(importer *self, tsp_chunk *chunk, const tsp_envel
   };
   tsp_packet packet = {
       .content = {envelope->packet + envelope->content_at, envelope->content_size},
+      .whole = {envelope->packet, envelope->packet_size},
       .ts = (int64_t)envelope->timestamp,
       .clock_id = envelope->clock_id,
       .has_ts = envelope->flags & TSP_ENVELOPE_HAS_TIMESTAMP,

@@ -1,9 +1,6 @@
 /* annotations.c: flattens debug annotations, which are named values, dictionaries and arrays. */
-#include "core/import/json/args.h"
 #include "core/import/proto/track_event/args.h"
 #include "core/import/proto/track_event/fields.h"
-
-enum { MOST_DEPTH = 128 };
 
 /* DebugAnnotation. */
 enum {
@@ -19,7 +16,9 @@ enum {
   NAME = 10,
   MEMBER = 11,
   ELEMENT = 12,
+  TYPE_NAME_IID = 13,
   TYPED = 14,
+  TYPE_NAME = 16,
   TEXT_IID = 17,
 };
 
@@ -36,26 +35,13 @@ enum {
 };
 enum { NESTED_SCALAR, NESTED_DICTIONARY, NESTED_ARRAY };
 
-typedef struct walk {
-  tsp_track_events *self;
-  const tsp_packet *packet;
-  tsp_arg_writer *args;
-  unsigned depth;
-} walk;
-
 /* An element that is EMPTY takes no index in its array. FAILED ends the whole annotation. */
 typedef enum outcome { FAILED, EMPTY, ADDED } outcome;
-typedef outcome value_reader(walk at, tsp_arg_name name, tsp_str bytes);
+typedef outcome value_reader(tsp_walk at, tsp_arg_name name, tsp_str bytes);
 static value_reader add_annotation, add_nested;
 
-/* Steps into the value called `name`. False if it is too deep, or its path too long. */
-static bool descend(walk *at, tsp_arg_name name) {
-  return ++at->depth <= MOST_DEPTH &&
-         tsp_interned_text(at->args->strings, name.key).size <= TSP_JSON_LONGEST_PATH;
-}
-
 /* Replaces the characters that would read as a path. */
-static tsp_strid clean_name(const walk *at, tsp_str name) {
+static tsp_strid clean_name(const tsp_walk *at, tsp_str name) {
   tsp_buffer *text = &at->self->text;
   text->size = 0;
   tsp_buffer_append(text, name);
@@ -64,10 +50,11 @@ static tsp_strid clean_name(const walk *at, tsp_str name) {
   return tsp_intern(at->args->strings, tsp_buffer_str(text));
 }
 
-static inline tsp_strid read_name(const walk *at, const tsp_message *annotation) {
+static inline tsp_strid read_name(const tsp_walk *at, const tsp_message *annotation) {
   uint64_t iid = tsp_get_uint(annotation, NAME_IID);
   if (!iid) return tsp_has(annotation, NAME) ? clean_name(at, tsp_get_bytes(annotation, NAME)) : 0;
-  tsp_interned_entry *entry = tsp_packet_entry(at->packet, TSP_INTERNED_ANNOTATION_NAME, iid);
+  tsp_interned_entry *entry =
+      at->packet ? tsp_packet_entry(at->packet, TSP_INTERNED_ANNOTATION_NAME, iid) : NULL;
   if (!entry) return 0;
   if (TSP_UNLIKELY(!entry->derived))
     entry->derived = clean_name(at, tsp_sequence_text(at->packet->sequence, entry));
@@ -75,7 +62,7 @@ static inline tsp_strid read_name(const walk *at, const tsp_message *annotation)
 }
 
 /* An array that is named again in one event goes on from where it stopped. */
-static outcome add_elements(walk at, tsp_arg_name name, tsp_fields elements, uint32_t field,
+static outcome add_elements(tsp_walk at, tsp_arg_name name, tsp_fields elements, uint32_t field,
                             value_reader *add) {
   tsp_track_events *self = at.self;
   uint64_t known = tsp_map_get(&self->array_sizes, name.key, 0);
@@ -89,7 +76,7 @@ static outcome add_elements(walk at, tsp_arg_name name, tsp_fields elements, uin
   return size > first ? ADDED : EMPTY;
 }
 
-static outcome add_nested_members(walk at, tsp_arg_name name, const tsp_message *nested) {
+static outcome add_nested_members(tsp_walk at, tsp_arg_name name, const tsp_message *nested) {
   tsp_fields keys = tsp_get_all(nested, NESTED_KEY), values = tsp_get_all(nested, NESTED_MEMBER);
   tsp_str key, value;
   while (tsp_next_bytes(&keys, NESTED_KEY, &key)) {
@@ -100,7 +87,7 @@ static outcome add_nested_members(walk at, tsp_arg_name name, const tsp_message 
   return tsp_next_bytes(&values, NESTED_MEMBER, &value) ? FAILED : ADDED;
 }
 
-static inline bool add_scalar(const walk *at, tsp_arg_name name, const tsp_message *message,
+static inline bool add_scalar(const tsp_walk *at, tsp_arg_name name, const tsp_message *message,
                               uint32_t field, tsp_arg_type type) {
   if (!tsp_has(message, field)) return false;
   int64_t value = tsp_get_int(message, field);
@@ -111,9 +98,9 @@ static inline bool add_scalar(const walk *at, tsp_arg_name name, const tsp_messa
   return true;
 }
 
-static outcome add_nested(walk at, tsp_arg_name name, tsp_str bytes) {
+static outcome add_nested(tsp_walk at, tsp_arg_name name, tsp_str bytes) {
   tsp_message nested;
-  if (!descend(&at, name) || !tsp_message_read(&nested, bytes)) return FAILED;
+  if (!tsp_walk_descend(&at, name) || !tsp_message_read(&nested, bytes)) return FAILED;
   switch (tsp_get_uint(&nested, NESTED_TYPE)) {
     case NESTED_DICTIONARY: return add_nested_members(at, name, &nested);
     case NESTED_ARRAY:
@@ -128,7 +115,7 @@ static outcome add_nested(walk at, tsp_arg_name name, tsp_str bytes) {
   return EMPTY;
 }
 
-static outcome add_json(const walk *at, tsp_arg_name name, tsp_str text) {
+static outcome add_json(const tsp_walk *at, tsp_arg_name name, tsp_str text) {
   tsp_map *flatteners = &at->self->json_flatteners;
   tsp_json_flattener *flattener = tsp_map_get_pointer(flatteners, (uintptr_t)at->args, 0);
   if (!flattener) {
@@ -138,10 +125,18 @@ static outcome add_json(const walk *at, tsp_arg_name name, tsp_str text) {
   return tsp_json_flatten_text(flattener, text, name) ? ADDED : FAILED;
 }
 
-static outcome add_member(walk at, tsp_arg_name parent, tsp_str bytes);
+static outcome add_typed(tsp_walk at, tsp_arg_name name, const tsp_message *annotation) {
+  tsp_type_id type =
+      tsp_has(annotation, TYPE_NAME_IID)
+          ? tsp_walk_string(&at, TSP_INTERNED_TYPE_NAME, tsp_get_uint(annotation, TYPE_NAME_IID))
+          : tsp_get_string(at.args->strings, annotation, TYPE_NAME);
+  return type && tsp_add_message(at, name, type, tsp_get_bytes(annotation, TYPED)) ? ADDED : FAILED;
+}
 
-static outcome add_compound(walk at, tsp_arg_name name, const tsp_message *annotation) {
-  if (!descend(&at, name)) return FAILED;
+static outcome add_member(tsp_walk at, tsp_arg_name parent, tsp_str bytes);
+
+static outcome add_compound(tsp_walk at, tsp_arg_name name, const tsp_message *annotation) {
+  if (!tsp_walk_descend(&at, name)) return FAILED;
   tsp_fields fields = tsp_fields_of(annotation->bytes);
   if (tsp_has(annotation, MEMBER)) {
     for (tsp_str bytes; tsp_next_bytes(&fields, MEMBER, &bytes);)
@@ -151,11 +146,11 @@ static outcome add_compound(walk at, tsp_arg_name name, const tsp_message *annot
   if (tsp_has(annotation, ELEMENT)) return add_elements(at, name, fields, ELEMENT, add_annotation);
   if (tsp_has(annotation, NESTED)) return add_nested(at, name, tsp_get_bytes(annotation, NESTED));
   if (tsp_has(annotation, JSON)) return add_json(&at, name, tsp_get_bytes(annotation, JSON));
-  if (tsp_has(annotation, TYPED)) tsp_packet_problem(at.packet, &tsp_stat_unknown_extension_fields);
-  return EMPTY;
+  return tsp_has(annotation, TYPED) ? add_typed(at, name, annotation) : EMPTY;
 }
 
-static inline outcome add_value(const walk *at, tsp_arg_name name, const tsp_message *annotation) {
+static inline outcome add_value(const tsp_walk *at, tsp_arg_name name,
+                                const tsp_message *annotation) {
   if (add_scalar(at, name, annotation, INT, TSP_ARG_INT) ||
       add_scalar(at, name, annotation, UINT, TSP_ARG_UINT) ||
       add_scalar(at, name, annotation, TEXT, TSP_ARG_STRING) ||
@@ -164,28 +159,31 @@ static inline outcome add_value(const walk *at, tsp_arg_name name, const tsp_mes
       add_scalar(at, name, annotation, POINTER, TSP_ARG_POINTER))
     return ADDED;
   if (!tsp_has(annotation, TEXT_IID)) return add_compound(*at, name, annotation);
-  tsp_strid text = tsp_packet_string(at->packet, TSP_INTERNED_ANNOTATION_STRING,
-                                     tsp_get_uint(annotation, TEXT_IID));
+  tsp_strid text =
+      tsp_walk_string(at, TSP_INTERNED_ANNOTATION_STRING, tsp_get_uint(annotation, TEXT_IID));
   if (text) tsp_arg_add(at->args, name, TSP_ARG_STRING, text);
   return text ? ADDED : FAILED;
 }
 
-static outcome add_annotation(walk at, tsp_arg_name name, tsp_str bytes) {
+static outcome add_annotation(tsp_walk at, tsp_arg_name name, tsp_str bytes) {
   tsp_message annotation;
   return tsp_message_read(&annotation, bytes) ? add_value(&at, name, &annotation) : FAILED;
 }
 
 /* Adds an annotation under its own name. */
-static outcome add_member(walk at, tsp_arg_name parent, tsp_str bytes) {
+static outcome add_member(tsp_walk at, tsp_arg_name parent, tsp_str bytes) {
   tsp_message annotation;
   tsp_strid name = tsp_message_scan(&annotation, bytes) ? read_name(&at, &annotation) : 0;
   return name ? add_value(&at, tsp_arg_member_id(at.args, parent, name), &annotation) : FAILED;
 }
 
+bool tsp_add_annotation(tsp_walk at, tsp_arg_name parent, tsp_str bytes) {
+  return add_member(at, parent, bytes) != FAILED;
+}
+
 void tsp_add_annotations(tsp_track_events *self, const tsp_packet *packet,
                          const tsp_message *event) {
-  walk top = {self, packet, &packet->chunk->scribe.args, 0};
-  self->serial++;
+  tsp_walk top = {self, packet, &packet->chunk->scribe.args, 0};
   bool several = event->repeated & TSP_FIELD_BIT(TSP_EVENT_ANNOTATION);
   tsp_fields rest = tsp_fields_of(several ? event->bytes : TSP_STR(""));
   tsp_str bytes = tsp_get_bytes(event, TSP_EVENT_ANNOTATION);

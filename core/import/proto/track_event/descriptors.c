@@ -144,6 +144,10 @@ void tsp_read_track_descriptor(void *module, const tsp_packet *packet) {
   }
   tsp_event_track *track = tsp_event_track_of(self, update.uuid);
   describe(packet, track, &update);
+  tsp_fields outer = tsp_fields_of(packet->whole);
+  tsp_field pid;
+  if (tsp_find_field(&outer, TSP_PACKET_WRITER_PID, &pid))
+    track->writer_pid = (uint32_t)tsp_field_uint(&pid);
   tsp_buffer *payload = tsp_event_start(&packet->chunk->events, self->track_kind, packet->ts, 0);
   tsp_buffer_varint(payload, track->index);
   if (update.identity.role == TSP_ROLE_THREAD || update.identity.role == TSP_ROLE_PROCESS)

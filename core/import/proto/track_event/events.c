@@ -15,15 +15,15 @@ enum { MOST_EXTRA_COUNTERS = 8 };
 #define PLAIN_FIELDS                                                                        \
   (BIT(TYPE) | BIT(TRACK) | BIT(NAME) | BIT(NAME_IID) | BIT(CATEGORY) | BIT(CATEGORY_IID) | \
    BIT(ANNOTATION))
-#define ARG_FIELDS                                                                               \
-  (BIT(TASK) | BIT(SOURCE) | BIT(SOURCE_IID) | BIT(CORRELATION_NUMBER) | BIT(CORRELATION_TEXT) | \
-   BIT(CORRELATION_IID))
+#define ORIGIN_FIELDS \
+  (BIT(TASK) | BIT(CORRELATION_NUMBER) | BIT(CORRELATION_TEXT) | BIT(CORRELATION_IID))
 #define DELTA_FIELDS                                                             \
   (BIT(TS_DELTA_US) | BIT(TS_US) | BIT(THREAD_TS_DELTA_US) | BIT(THREAD_TS_US) | \
    BIT(INSTRUCTIONS_DELTA) | BIT(INSTRUCTIONS))
 #define FLOW_FIELDS (BIT(FLOW) | BIT(OLD_FLOW) | BIT(ENDING_FLOW) | BIT(OLD_ENDING_FLOW))
+/* Any other field is decoded by the schema. */
 #define KNOWN_FIELDS                                                                            \
-  (PLAIN_FIELDS | ARG_FIELDS | DELTA_FIELDS | FLOW_FIELDS | BIT(LEGACY) | BIT(LOG) |            \
+  (PLAIN_FIELDS | ORIGIN_FIELDS | DELTA_FIELDS | FLOW_FIELDS | BIT(LEGACY) | BIT(LOG) |         \
    BIT(INTEGER) | BIT(REAL) | BIT(EXTRA_INTEGER) | BIT(EXTRA_INTEGER_TRACK) | BIT(EXTRA_REAL) | \
    BIT(EXTRA_REAL_TRACK))
 
@@ -226,13 +226,6 @@ static const tsp_stat *read_legacy(reading *event) {
   return NULL;
 }
 
-static void count_unknown_fields(const reading *event) {
-  tsp_fields fields = tsp_fields_of(event->fields.bytes);
-  for (tsp_field field; tsp_next_field(&fields, &field);)
-    if (field.number >= TSP_MESSAGE_FIELDS || !(KNOWN_FIELDS & TSP_FIELD_BIT(field.number)))
-      tsp_packet_problem(event->packet, &tsp_stat_unknown_extension_fields);
-}
-
 static const tsp_stat *check_packet_time(const reading *event) {
   if (TSP_UNLIKELY(!event->packet->has_ts)) return &tsp_stat_track_event_missing_timestamp;
   return TSP_UNLIKELY(event->ts < 0) ? &tsp_stat_track_event_invalid_timestamp : NULL;
@@ -256,8 +249,10 @@ static const tsp_stat *read_details(reading *event) {
                TSP_DETAIL_ENDING_FLOW_COUNT);
   }
   if (tsp_has(fields, TSP_EVENT_LOG)) tsp_read_log(event->packet, fields, &event->details);
-  if (fields->present & ARG_FIELDS) tsp_add_typed_args(event->self, event->packet, fields);
-  if (fields->present & ~KNOWN_FIELDS) count_unknown_fields(event);
+  if (fields->present & (ORIGIN_FIELDS | BIT(SOURCE_IID)))
+    tsp_add_origin(event->self, event->packet, fields);
+  if (fields->present & ~KNOWN_FIELDS)
+    tsp_add_typed_fields(event->self, event->packet, KNOWN_FIELDS);
   return NULL;
 }
 
@@ -304,10 +299,19 @@ static inline void write_record(const reading *event) {
   if (tsp_arg_count(&chunk->scribe.args)) tsp_arg_pack(&chunk->scribe.args, out);
 }
 
+static void keep_late_args(reading *event) {
+  tsp_track_events *self = event->self;
+  if (!event->details.mask) self->lists.size = 0;
+  tsp_set_detail(&event->details, TSP_DETAIL_LATE_BYTES, (int64_t)self->late.size);
+  tsp_buffer_append(&self->lists, tsp_buffer_str(&self->late));
+  self->late.size = 0;
+}
+
 void tsp_read_track_event(void *module, const tsp_packet *packet) {
   reading event; /* Too large to zero for each event. */
   event.self = module;
   event.packet = packet;
+  event.self->serial++;
   const tsp_stat *problem = read_event(&event);
   if (TSP_UNLIKELY(problem)) {
     tsp_packet_problem(packet, problem);
@@ -315,5 +319,6 @@ void tsp_read_track_event(void *module, const tsp_packet *packet) {
   }
   if (tsp_has(&event.fields, TSP_EVENT_ANNOTATION))
     tsp_add_annotations(event.self, packet, &event.fields);
+  if (TSP_UNLIKELY(event.self->late.size)) keep_late_args(&event);
   write_record(&event);
 }

@@ -72,10 +72,21 @@ static void keep_rank(tsp_track_events *self, const tsp_event_track *track, cons
   tsp_arg_merge(args, held, tsp_arg_take(args));
 }
 
+/* A process in a pid namespace describes itself by the ids that it sees. */
+static void leave_namespace(const tsp_processes *processes, uint32_t writer_pid, int64_t *pid,
+                            int64_t *tid) {
+  int64_t outer_pid = tsp_outer_id(processes, writer_pid, (uint32_t)*pid);
+  int64_t outer_tid = tsp_outer_id(processes, writer_pid, (uint32_t)*tid);
+  if (outer_pid && *tid >> 32) *tid = tsp_sandboxed_tid(outer_pid, (uint32_t)*tid);
+  if (outer_pid) *pid = outer_pid;
+  if (outer_tid) *tid = outer_tid;
+}
+
 static void set_owner(tsp_track_events *self, tsp_event_track *track) {
   tsp_processes *processes = &self->trackers->processes;
   const tsp_event_track *top = self->tracks.items[0];
   int64_t pid = track->identity.pid, tid = track->identity.tid;
+  leave_namespace(processes, track->writer_pid, &pid, &tid);
   tsp_event_track *parent = track->parent = parent_of(self, track);
   if (parent && !parent->has_owner) set_owner(self, parent);
   track->has_owner = true;
@@ -176,6 +187,7 @@ void tsp_layout_place(tsp_track_events *self, tsp_event_track *track, tsp_strid 
 
   /* A global track has no first dimension. */
   scope owner = track->utid != TSP_NO_ROW ? THREAD : track->upid != TSP_NO_ROW ? PROCESS : GLOBAL;
+  if (owner == PROCESS) track->name = tsp_process_track_name(self, track->name);
   int64_t owned[] = {owner == THREAD ? track->utid : track->upid, (int64_t)track->uuid, 0, 0};
   const int64_t *dimensions = owner == GLOBAL ? owned + 1 : owned;
   if (identity->role == TSP_ROLE_SLICES && identity->merging != TSP_MERGE_NEVER) {

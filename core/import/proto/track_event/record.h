@@ -3,7 +3,8 @@
  *   type and flags | writer | track | [name] | [category] | [details | lists] | packed args
  *
  * Most events have no details. Those are a mask, then a value for each of its bits. The lists,
- * whose sizes are details, hold each extra counter's track and value, then the ids of flows. */
+ * whose sizes are details, hold each extra counter's track and value, then the ids of flows,
+ * then the late args (see messages.c). */
 #pragma once
 
 #include "core/base/buffer.h"
@@ -33,6 +34,7 @@ typedef enum tsp_detail {
   TSP_DETAIL_EXTRA_COUNT,
   TSP_DETAIL_FLOW_COUNT,
   TSP_DETAIL_ENDING_FLOW_COUNT,
+  TSP_DETAIL_LATE_BYTES,
   TSP_DETAIL_PHASE,
   TSP_DETAIL_THREAD_TS,
   TSP_DETAIL_INSTRUCTIONS,

@@ -5,8 +5,9 @@
  */
 #include <inttypes.h>
 
+#include "core/import/proto/track_event/args.h"
 #include "core/import/proto/track_event/layout.h"
-#include "core/import/proto/track_event/record.h"
+#include "core/track/instants.h"
 
 enum { GLOBAL_INSTANT = 1, PROCESS_INSTANT = 2 };
 enum { FLOW_IN = 1, FLOW_OUT = 2, FLOW_THROUGH = 3 };
@@ -147,7 +148,7 @@ static tsp_row find_async_lane(const record *event, tsp_lane_step step) {
   if (!has(event, id) || (local && event->upid == TSP_NO_ROW)) return TSP_NO_ROW;
   bool nestable = event->phase == 'b' || event->phase == 'e' || event->phase == 'n';
   tsp_async_event async = {
-      .name = event->slice.name,
+      .name = local ? tsp_process_track_name(event->self, event->slice.name) : event->slice.name,
       .scope = nestable ? event->slice.category : event->slice.name,
       .upid = event->upid == TSP_NO_ROW ? 0 : event->upid,
       .id = detail(event, id),
@@ -156,21 +157,6 @@ static tsp_row find_async_lane(const record *event, tsp_lane_step step) {
   };
   if (has(event, TSP_DETAIL_ID_SCOPE)) async.scope = (tsp_strid)detail(event, TSP_DETAIL_ID_SCOPE);
   return tsp_lane_for_async(&event->trackers->lanes, &async);
-}
-
-static tsp_row find_instant_track(const record *event) {
-  static const tsp_track_kind global = {.type = "legacy_chrome_global_instants"};
-  static const tsp_track_kind process = {"chrome_process_instant", .dimensions = {{"upid"}}};
-  tsp_tracks *tracks = &event->trackers->tracks;
-  tsp_arg_writer *args = &event->trackers->draft.scribe.args;
-  bool is_new = false;
-  tsp_row row = tsp_track_of(tracks, instant_scope(event) == GLOBAL_INSTANT ? &global : &process,
-                             (int64_t[]){event->upid}, &is_new);
-  if (is_new) {
-    tsp_arg_add_text(args, tsp_arg_named(args, "source"), TSP_STR("chrome"));
-    tsp_arg_pack(args, &tsp_track_at(tracks, row)->args);
-  }
-  return row;
 }
 
 static void place_track(const record *event) {
@@ -187,7 +173,8 @@ static bool find_row(record *event, tsp_lane_step step) {
   if (is_async(detail(event, TSP_DETAIL_PHASE)))
     *row = find_async_lane(event, step);
   else if (instant_scope(event))
-    *row = find_instant_track(event);
+    *row = tsp_track_of_instants(&event->trackers->tracks,
+                                 instant_scope(event) == GLOBAL_INSTANT ? TSP_NO_ROW : event->upid);
   else if (!event->track)
     *row = tsp_track_of_thread(&event->trackers->tracks, event->utid);
   return *row != TSP_NO_ROW;
@@ -240,6 +227,10 @@ static void finish_args(record *event) {
   int64_t phase = detail(event, TSP_DETAIL_PHASE);
   bool shows_phase = phase == 'R' || phase == 'S' || phase == 'T' || phase == 'p';
   if (has(event, TSP_DETAIL_LOG_BODY)) add_log(event);
+  size_t late_bytes = (size_t)detail(event, TSP_DETAIL_LATE_BYTES);
+  if (late_bytes)
+    tsp_add_late_args(event->self, event->slice.ts,
+                      (tsp_str){event->slice.args.data - late_bytes, late_bytes});
   if (is_async(phase))
     tsp_arg_add(args, event->self->source_id, TSP_ARG_INT, detail(event, async_id(event)));
   if (!tsp_arg_count(args) && !shows_phase && event->writing_utid == TSP_NO_ROW) return;
@@ -413,7 +404,7 @@ static const uint8_t *read_details(record *event, const uint8_t *at) {
                    detail(event, TSP_DETAIL_FLOW_COUNT) +
                    detail(event, TSP_DETAIL_ENDING_FLOW_COUNT);
   for (; listed > 0; listed--) tsp_varint_take(&at);
-  return at;
+  return at + detail(event, TSP_DETAIL_LATE_BYTES);
 }
 
 void tsp_handle_track_event(void *module, int64_t ts, const uint8_t *payload, size_t size) {

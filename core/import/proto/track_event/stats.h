@@ -9,7 +9,13 @@
   X(track_event_tokenizer_errors, ERROR, ANALYSIS, "Track events or descriptors that are damaged") \
   X(track_event_not_imported, NOTICE, ANALYSIS,                                                    \
     "Track events of a type or phase that has no table")                                           \
-  X(unknown_extension_fields, NOTICE, TRACE, "Typed fields of track events that are not imported") \
+  X(unknown_extension_fields, NOTICE, TRACE, "Fields of track events that have no descriptor")     \
+  X(extension_descriptor_errors, ERROR, TRACE,                                                     \
+    "Descriptors of extensions that are damaged or past a limit")                                  \
+  X(extra_parsing_descriptors_error, ERROR, ANALYSIS,                                              \
+    "Descriptors from the client that are damaged or past a limit")                                \
+  X(translation_table_errors, ERROR, TRACE,                                                        \
+    "Translation tables that are damaged or of an unknown kind")                                   \
   X(track_event_missing_sequence_id, ERROR, ANALYSIS, "Track events with no sequence")             \
   X(track_event_missing_timestamp, ERROR, ANALYSIS, "Track events with no timestamp")              \
   X(track_event_invalid_timestamp, ERROR, ANALYSIS, "Track events with a negative timestamp")      \

@@ -1,6 +1,7 @@
 /* track_event.c: opens the module, and keeps its tracks and the state of its sequences. */
 #include "core/import/proto/track_event/track_event.h"
 
+#include "core/import/proto/track_event/args.h"
 #include "core/import/proto/track_event/fields.h"
 
 TSP_DEFINE_STATS(tsp_track_event_stats, TSP_TRACK_EVENT_STATS)
@@ -54,13 +55,25 @@ void tsp_event_sequence_update(tsp_track_events *self, tsp_sequence *sequence) {
   read_defaults(self, sequence);
 }
 
+static void start_schema(tsp_track_events *self, const tsp_load_options *options) {
+  tsp_scribe *scribe = &self->trackers->draft.scribe;
+  tsp_schema_init(&self->schema, self->memory, &scribe->strings);
+  tsp_list_references(self, &scribe->strings);
+  for (size_t i = 0; i < options->descriptor_set_count; i++)
+    if (!tsp_schema_add_set(&self->schema, &scribe->strings, options->descriptor_sets[i]))
+      tsp_stats_at_byte(&scribe->stats, &tsp_stat_extra_parsing_descriptors_error, 0);
+}
+
 static void *open_track_events(tsp_proto *proto) {
   const tsp_import *import = proto->import;
   tsp_track_events *self = TSP_NEW(import->memory, tsp_track_events);
   self->memory = self->text.memory = self->lists.memory = import->memory;
   self->tracks_by_uuid.memory = self->described_owners.memory = import->memory;
   self->array_sizes.memory = self->json_flatteners.memory = import->memory;
+  self->references.memory = self->translations.memory = import->memory;
+  self->late.memory = self->repeated_sizes.memory = import->memory;
   self->trackers = import->trackers;
+  start_schema(self, import->options);
   self->event_kind = tsp_sorter_add_handler(import->sorter, tsp_handle_track_event, self);
   self->track_kind = tsp_sorter_add_handler(import->sorter, tsp_handle_track_descriptor, self);
   self->process_kind = tsp_sorter_add_handler(import->sorter, tsp_handle_process_descriptor, self);
@@ -81,6 +94,8 @@ static const tsp_packet_claim claims[] = {
     {TSP_PACKET_TRACK_DESCRIPTOR, .read = tsp_read_track_descriptor},
     {TSP_PACKET_THREAD_DESCRIPTOR, .read = tsp_read_thread_descriptor},
     {TSP_PACKET_PROCESS_DESCRIPTOR, .read = tsp_read_process_descriptor},
+    {TSP_PACKET_EXTENSION_DESCRIPTOR, .read = tsp_read_extension_descriptor, .raw = true},
+    {TSP_PACKET_TRANSLATION_TABLE, .read = tsp_read_translation_table, .raw = true},
     {0},
 };
 

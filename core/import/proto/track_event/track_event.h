@@ -2,12 +2,13 @@
  * share.
  *
  * In the ordered step, descriptors.c notes each track, and events.c resolves each event's ids into
- * a record (record.h), with its args from args.c. Then, in time order, layout.c finds the owner and
+ * a record (record.h), with its args (args.h). Then, in time order, layout.c finds the owner and
  * the row of a track when it is first needed, owners.c names processes and threads, and rows.c
  * turns the records into slices, counters and flows. */
 #pragma once
 
 #include "core/import/proto/module.h"
+#include "core/import/proto/track_event/schema.h"
 #include "core/import/proto/track_event/stats.h"
 
 typedef enum tsp_track_role {
@@ -44,6 +45,7 @@ typedef struct tsp_event_track {
   int32_t rank;
   tsp_strid name, description, unit;
   tsp_track_identity identity;
+  uint32_t writer_pid; /* As the tracing service saw it, outside any pid namespace; or 0. */
 
   bool has_owner, placed, has_first_packet;
   bool thread_row_is_known; /* It is a thread's own track, and placed. */
@@ -73,6 +75,17 @@ typedef struct tsp_event_sequence {
   tsp_map sums; /* From an incremental counter's track to the bits of its value. */
 } tsp_event_sequence;
 
+/* The tables that give names for hashes, or in the last two for obfuscated names. */
+typedef enum tsp_translation {
+  TSP_HISTOGRAMS = 1,
+  TSP_USER_ACTIONS,
+  TSP_MARK_SITES,
+  TSP_MARKS,
+  TSP_STUDIES,
+  TSP_SLICE_NAMES,
+  TSP_TRACK_NAMES,
+} tsp_translation;
+
 typedef struct tsp_track_events {
   tsp_memory *memory;
   tsp_trackers *trackers;
@@ -82,10 +95,17 @@ typedef struct tsp_track_events {
   TSP_ARRAY(tsp_event_writer) writers;
   tsp_map described_owners; /* The utids and upids that a track has claimed. */
 
+  tsp_event_schema schema;
+  tsp_map references;   /* The typed fields whose numbers stand for something, by flat key. */
+  tsp_map translations; /* From a table and a hash or string id to a string id. */
+  struct tsp_inflated_set *inflated_set;
+
   /* Room that is used again for each event. */
-  tsp_buffer text, lists;
-  tsp_map array_sizes; /* From a key to the event's serial number and the size so far. */
-  uint32_t serial;
+  tsp_buffer text, lists, late;
+  int64_t late_ts;
+  tsp_map array_sizes;    /* From a key to the event's serial number and the size so far. */
+  tsp_map repeated_sizes; /* The same for a field and a depth, with a message's serial number. */
+  uint32_t serial, message_serial;
   tsp_map json_flatteners; /* By the address of a thread's arg writer. */
 
   tsp_arg_name debug, passthrough_utid, source_id;
@@ -109,6 +129,12 @@ static inline void tsp_join_category(tsp_track_events *self, tsp_str name) {
   tsp_buffer_append(&self->text, name);
 }
 
+/* What a track of a process is called, if the trace has a table of obfuscated names. */
+static inline tsp_strid tsp_process_track_name(const tsp_track_events *self, tsp_strid name) {
+  tsp_strid translated = (tsp_strid)tsp_map_get(&self->translations, TSP_TRACK_NAMES, name);
+  return translated ? translated : name;
+}
+
 /* Finds a track, or adds one that is not described yet. */
 tsp_event_track *tsp_event_track_of(tsp_track_events *self, uint64_t uuid);
 
@@ -125,6 +151,8 @@ void tsp_read_track_event(void *module, const tsp_packet *packet);
 void tsp_read_track_descriptor(void *module, const tsp_packet *packet);
 void tsp_read_thread_descriptor(void *module, const tsp_packet *packet);
 void tsp_read_process_descriptor(void *module, const tsp_packet *packet);
+void tsp_read_extension_descriptor(void *module, const tsp_packet *packet);
+void tsp_read_translation_table(void *module, const tsp_packet *packet);
 
 /* The handlers of the events that they add. */
 tsp_event_handler tsp_handle_track_event, tsp_handle_track_descriptor, tsp_handle_thread_descriptor,

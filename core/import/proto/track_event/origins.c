@@ -1,10 +1,10 @@
-/* typed_args.c: the fields of a track event that point into source code, and log messages. */
+/* origins.c: the fields of a track event that point into source code, and log messages. */
 #include <inttypes.h>
 
 #include "core/import/proto/track_event/args.h"
 #include "core/import/proto/track_event/fields.h"
 
-enum { LOCATION_IID = 1, LOCATION_FILE = 2, LOCATION_FUNCTION = 3, LOCATION_LINE = 4 };
+enum { LOCATION_FILE = 2, LOCATION_FUNCTION = 3, LOCATION_LINE = 4 };
 
 static bool find_location(const tsp_packet *packet, uint64_t iid, tsp_message *out) {
   const tsp_interned_entry *entry = tsp_packet_entry(packet, TSP_INTERNED_SOURCE_LOCATION, iid);
@@ -13,41 +13,41 @@ static bool find_location(const tsp_packet *packet, uint64_t iid, tsp_message *o
   return false;
 }
 
-static void add_interned_location(tsp_track_events *self, const tsp_packet *packet, const char *key,
-                                  uint64_t iid) {
-  tsp_message location;
-  if (!find_location(packet, iid, &location)) return;
-  tsp_buffer *path = &self->text;
+/* Paths have forward slashes, whatever system recorded them. */
+static void add_function(const tsp_walk *at, tsp_arg_name parent, const tsp_message *location) {
+  tsp_buffer *path = &at->self->text;
   path->size = 0;
-  tsp_buffer_append(path, tsp_get_bytes(&location, LOCATION_FILE));
+  tsp_buffer_append(path, tsp_get_bytes(location, LOCATION_FILE));
   for (size_t i = 0; i < path->size; i++)
     if (path->data[i] == '\\') path->data[i] = '/';
 
-  tsp_arg_writer *args = &packet->chunk->scribe.args;
-  tsp_arg_name parent = tsp_arg_named(args, key);
+  tsp_arg_writer *args = at->args;
   tsp_arg_add_text(args, tsp_arg_member(args, parent, TSP_STR("file_name")), tsp_buffer_str(path));
   tsp_arg_add(args, tsp_arg_member(args, parent, TSP_STR("function_name")), TSP_ARG_STRING,
-              tsp_get_string(args->strings, &location, LOCATION_FUNCTION));
-  tsp_arg_add(args, tsp_arg_member(args, parent, TSP_STR("line_number")), TSP_ARG_UINT,
-              (uint32_t)tsp_get_uint(&location, LOCATION_LINE));
+              tsp_get_string(args->strings, location, LOCATION_FUNCTION));
 }
 
-static void add_inline_location(tsp_arg_writer *args, tsp_str bytes) {
-  static const char *const keys[] = {
-      [LOCATION_IID] = "source_location.iid",
-      [LOCATION_FILE] = "source_location.file_name",
-      [LOCATION_FUNCTION] = "source_location.function_name",
-      [LOCATION_LINE] = "source_location.line_number",
-  };
-  tsp_fields fields = tsp_fields_of(bytes);
-  for (tsp_field field; tsp_next_field(&fields, &field);) {
-    if (field.number >= TSP_COUNT_OF(keys)) continue;
-    tsp_arg_name name = tsp_arg_named(args, keys[field.number]);
-    if (field.type == TSP_WIRE_BYTES)
-      tsp_arg_add_text(args, name, tsp_field_bytes(&field));
-    else
-      tsp_arg_add(args, name, TSP_ARG_UINT, (int64_t)field.value);
-  }
+static void add_line(const tsp_walk *at, tsp_arg_name parent, const tsp_message *location,
+                     tsp_arg_type type) {
+  tsp_arg_add(at->args, tsp_arg_member(at->args, parent, TSP_STR("line_number")), type,
+              (uint32_t)tsp_get_uint(location, LOCATION_LINE));
+}
+
+bool tsp_add_location(const tsp_walk *at, tsp_arg_name parent, uint64_t iid) {
+  tsp_message location;
+  if (!at->packet || !find_location(at->packet, iid, &location)) return false;
+  add_function(at, parent, &location);
+  if (tsp_has(&location, LOCATION_LINE)) add_line(at, parent, &location, TSP_ARG_INT);
+  return true;
+}
+
+/* The event's own locations always have a line, which is unsigned. */
+static void add_own_location(const tsp_walk *at, const char *key, uint64_t iid) {
+  tsp_message location;
+  if (!find_location(at->packet, iid, &location)) return;
+  tsp_arg_name parent = tsp_arg_named(at->args, key);
+  add_function(at, parent, &location);
+  add_line(at, parent, &location, TSP_ARG_UINT);
 }
 
 static tsp_strid correlation_id(const tsp_packet *packet, const tsp_message *event) {
@@ -61,25 +61,20 @@ static tsp_strid correlation_id(const tsp_packet *packet, const tsp_message *eve
   return tsp_get_string(strings, event, TSP_EVENT_CORRELATION_TEXT);
 }
 
-void tsp_add_typed_args(tsp_track_events *self, const tsp_packet *packet,
-                        const tsp_message *event) {
+void tsp_add_origin(tsp_track_events *self, const tsp_packet *packet, const tsp_message *event) {
   enum { TASK_POSTED_FROM = 1 };
   tsp_arg_writer *args = &packet->chunk->scribe.args;
-  uint64_t source_iid = tsp_get_uint(event, TSP_EVENT_SOURCE_IID);
+  tsp_walk top = {self, packet, args, 0};
   if (tsp_has(event, TSP_EVENT_SOURCE_IID))
-    add_interned_location(self, packet, "source", source_iid);
+    add_own_location(&top, "source", tsp_get_uint(event, TSP_EVENT_SOURCE_IID));
   if (tsp_has(event, TSP_EVENT_TASK)) {
     tsp_message task;
     tsp_get_message(event, TSP_EVENT_TASK, &task);
-    add_interned_location(self, packet, "task.posted_from", tsp_get_uint(&task, TASK_POSTED_FROM));
+    add_own_location(&top, "task.posted_from", tsp_get_uint(&task, TASK_POSTED_FROM));
   }
   tsp_strid correlation = correlation_id(packet, event);
   if (correlation)
     tsp_arg_add(args, tsp_arg_named(args, "correlation_id"), TSP_ARG_STRING, correlation);
-  add_inline_location(args, tsp_get_bytes(event, TSP_EVENT_SOURCE));
-  if (tsp_has(event, TSP_EVENT_SOURCE_IID))
-    tsp_arg_add(args, tsp_arg_named(args, "source_location_iid"), TSP_ARG_UINT,
-                (int64_t)source_iid);
 }
 
 void tsp_read_log(const tsp_packet *packet, const tsp_message *event, tsp_details *details) {
