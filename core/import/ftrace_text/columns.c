@@ -51,7 +51,9 @@ static bool is_flag(char c) {
   return c == '.' || tsp_digit_value(c, 10) < 10 || ((unsigned char)c | 0x20U) - 'a' < 26;
 }
 
+/* The first flag is never a digit, so the digits of a bad time are not taken for flags. */
 static bool take_flags_and_time(tsp_str *text, int64_t *ts) {
+  if (tsp_digit_value(tsp_first_char(*text), 10) < 10) return false;
   size_t count = 0;
   while (count < TSP_MIN(text->size, MOST_FLAGS) && is_flag(text->data[count])) count++;
   tsp_str rest = tsp_str_skip(*text, count);
