@@ -2,11 +2,12 @@
 
 typedef struct tsp_callsite {
   tsp_row parent, frame;
-} callsite;
+} call;
 
 static void init(void *tracker, tsp_trackers *trackers) {
   tsp_stacks *stacks = tracker;
   *stacks = (tsp_stacks){&trackers->draft, .frame_ids.memory = trackers->draft.memory};
+  stacks->named_frame_ids.memory = trackers->draft.memory;
   tsp_pool_init(&stacks->mapping_ids, trackers->draft.memory);
 }
 
@@ -17,23 +18,41 @@ tsp_row tsp_mapping_of(tsp_stacks *stacks, const tsp_mapping *mapping) {
   return id;
 }
 
+tsp_row tsp_frame_add(tsp_stacks *stacks, tsp_row mapping, uint64_t rel_pc, tsp_strid name) {
+  *TSP_PUSH(stacks->draft->memory, &stacks->frames) =
+      (tsp_frame){mapping, name, rel_pc, .symbol_set = TSP_NO_ROW};
+  return (tsp_row)stacks->frames.count - 1;
+}
+
 tsp_row tsp_frame_of(tsp_stacks *stacks, tsp_row mapping, uint64_t rel_pc, tsp_strid name) {
   uint64_t owner = (uint64_t)mapping << 32 | name;
   uint64_t known = tsp_map_get(&stacks->frame_ids, rel_pc, owner);
-  if (!known) {
-    *TSP_PUSH(stacks->draft->memory, &stacks->frames) =
-        (tsp_frame){mapping, name, rel_pc, .symbol_set = TSP_NO_ROW};
-    tsp_map_set(&stacks->frame_ids, rel_pc, owner, known = stacks->frames.count);
-  }
-  return (tsp_row)known - 1;
+  if (known) return (tsp_row)known - 1;
+  tsp_row id = tsp_frame_add(stacks, mapping, rel_pc, name);
+  tsp_map_set(&stacks->frame_ids, rel_pc, owner, id + 1);
+  return id;
+}
+
+tsp_row tsp_named_frame_of(tsp_stacks *stacks, tsp_named_frame frame) {
+  uint64_t owner = tsp_named_frame_owner(frame);
+  uint64_t place = tsp_named_frame_place(frame);
+  uint64_t known = tsp_map_get(&stacks->named_frame_ids, owner, place);
+  if (known) return (tsp_row)known - 1;
+  tsp_row mapping = tsp_mapping_of(stacks, &(tsp_mapping){.name = frame.mapping});
+  tsp_row id = tsp_frame_add(stacks, mapping, 0, frame.name);
+  tsp_symbol symbol = {frame.name, frame.source_file,
+                       frame.line_number ? (tsp_cell)frame.line_number : TSP_NULL, TSP_NULL};
+  stacks->frames.items[id].symbol_set = tsp_symbols_add(stacks, &symbol, 1);
+  tsp_map_set(&stacks->named_frame_ids, owner, place, id + 1);
+  return id;
 }
 
 /* A slot holds an id plus one. */
-static tsp_row *slot_of(const tsp_stacks *stacks, callsite wanted) {
+static tsp_row *slot_of(const tsp_stacks *stacks, call wanted) {
   for (size_t at = tsp_hash_pair(wanted.parent, wanted.frame);; at++) {
     tsp_row *slot = &stacks->callsite_slots[at & (stacks->callsite_capacity - 1)];
     if (!*slot) return slot;
-    callsite known = stacks->callsites.items[*slot - 1];
+    call known = stacks->callsites.items[*slot - 1];
     if (known.parent == wanted.parent && known.frame == wanted.frame) return slot;
   }
 }
@@ -50,9 +69,9 @@ static void grow_slots(tsp_stacks *stacks) {
 
 tsp_row tsp_callsite_of(tsp_stacks *stacks, tsp_row parent, tsp_row frame) {
   if (2 * stacks->callsites.count >= stacks->callsite_capacity) grow_slots(stacks);
-  tsp_row *slot = slot_of(stacks, (callsite){parent, frame});
+  tsp_row *slot = slot_of(stacks, (call){parent, frame});
   if (*slot) return *slot - 1;
-  *TSP_PUSH(stacks->draft->memory, &stacks->callsites) = (callsite){parent, frame};
+  *TSP_PUSH(stacks->draft->memory, &stacks->callsites) = (call){parent, frame};
   tsp_builder *table = &stacks->draft->tables[TSP_TABLE_stack_profile_callsite];
   tsp_cell depth = parent == TSP_NO_ROW
                        ? 0
@@ -91,6 +110,44 @@ void tsp_sample_add(tsp_stacks *stacks, const tsp_sample *sample) {
   tsp_builder_set(table, row, TSP_COL_profile_sample_weight, sample->weight);
   tsp_builder_set_string(table, row, TSP_COL_profile_sample_unit, sample->unit);
   tsp_builder_set_string(table, row, TSP_COL_profile_sample_source, sample->source);
+}
+
+void tsp_cpu_sample_add(tsp_stacks *stacks, const tsp_sample *sample, int32_t process_priority) {
+  tsp_sample_add(stacks, sample);
+  if (sample->callsite == TSP_NO_ROW) return;
+  tsp_builder *table = &stacks->draft->tables[TSP_TABLE_cpu_profile_stack_sample];
+  tsp_row row = tsp_builder_add(table);
+  tsp_builder_set(table, row, TSP_COL_cpu_profile_stack_sample_ts, TSP_MAX(sample->ts, 0));
+  tsp_builder_set(table, row, TSP_COL_cpu_profile_stack_sample_callsite_id, sample->callsite);
+  tsp_builder_set(table, row, TSP_COL_cpu_profile_stack_sample_utid, tsp_row_cell(sample->utid));
+  tsp_builder_set(table, row, TSP_COL_cpu_profile_stack_sample_process_priority, process_priority);
+}
+
+void tsp_aggregate_open(tsp_stacks *stacks, tsp_aggregate *aggregate) {
+  tsp_builder *table = &stacks->draft->tables[TSP_TABLE_aggregate_profile];
+  tsp_row row = aggregate->id = tsp_builder_add(table);
+  tsp_builder_set_string(table, row, TSP_COL_aggregate_profile_scope, aggregate->scope);
+  tsp_builder_set_string(table, row, TSP_COL_aggregate_profile_name, aggregate->name);
+  tsp_builder_set_string(table, row, TSP_COL_aggregate_profile_sample_type_type, aggregate->event);
+  tsp_builder_set_string(table, row, TSP_COL_aggregate_profile_sample_type_unit, aggregate->unit);
+}
+
+void tsp_aggregate_add(tsp_stacks *stacks, const tsp_aggregate *aggregate, tsp_row callsite,
+                       double value, int64_t weight) {
+  tsp_builder *table = &stacks->draft->tables[TSP_TABLE_aggregate_sample];
+  tsp_row row = tsp_builder_add(table);
+  tsp_builder_set(table, row, TSP_COL_aggregate_sample_aggregate_profile_id, aggregate->id);
+  tsp_builder_set(table, row, TSP_COL_aggregate_sample_callsite_id, tsp_row_cell(callsite));
+  tsp_builder_set(table, row, TSP_COL_aggregate_sample_value, tsp_real_cell(value));
+  if (weight == 0) return;
+  tsp_sample_add(stacks, &(tsp_sample){TSP_NULL, TSP_NULL, TSP_NO_ROW, callsite, aggregate->event,
+                                       aggregate->unit, aggregate->source, weight});
+}
+
+const char *tsp_unit_of_perf_event(tsp_str event) {
+  bool is_clock = tsp_str_starts_with(event, TSP_STR("cpu-clock")) ||
+                  tsp_str_starts_with(event, TSP_STR("task-clock"));
+  return is_clock ? "nanoseconds" : "count";
 }
 
 static void write_mapping(tsp_builder *table, const tsp_mapping *mapping, tsp_strid empty) {
