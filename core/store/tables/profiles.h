@@ -11,6 +11,15 @@
   X(T, unwind_error, STRING, STORED, "Why the stack is incomplete")         \
   X(T, perf_session_id, INTEGER, STORED, "The perf_session")
 
+#define TSP_PERF_BRANCH_COLUMNS(X, T)                                                  \
+  X(T, id, INTEGER, ROW, "Row id")                                                     \
+  X(T, perf_sample_id, INTEGER, STORED, "The perf_sample")                             \
+  X(T, age, INTEGER, STORED, "0 for the sample's newest branch, 1 for the one before") \
+  X(T, from_frame_id, INTEGER, STORED, "The stack_profile_frame of the branch")        \
+  X(T, to_frame_id, INTEGER, STORED, "The stack_profile_frame of its target")          \
+  X(T, mispredicted, INTEGER, STORED, "1 if the processor guessed wrong, if it tells") \
+  X(T, cycles, INTEGER, STORED, "Cycles since the branch before, if it tells")
+
 #define TSP_PERF_SESSION_COLUMNS(X, T)              \
   X(T, id, INTEGER, ROW, "Row id")                  \
   X(T, perf_session_id, INTEGER, ROW, "Same as id") \
@@ -95,6 +104,7 @@
   X(aggregate_profile, TSP_AGGREGATE_PROFILE_COLUMNS, "Profiles that have totals but no times")   \
   X(aggregate_sample, TSP_AGGREGATE_SAMPLE_COLUMNS, "The stacks of such profiles")                \
   X(perf_sample, TSP_PERF_SAMPLE_COLUMNS, "Samples of perf events")                               \
+  X(perf_branch, TSP_PERF_BRANCH_COLUMNS, "The branches that led to samples of `perf record -b`") \
   X(perf_session, TSP_PERF_SESSION_COLUMNS, "Recordings of perf events")                          \
   X(cpu_profile_stack_sample, TSP_CPU_PROFILE_STACK_SAMPLE_COLUMNS, "Samples from CPU profilers") \
   X(stack_profile_callsite, TSP_STACK_PROFILE_CALLSITE_COLUMNS, "The tree of call stacks")        \

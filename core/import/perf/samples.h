@@ -1,0 +1,39 @@
+/* samples.h: decodes SAMPLE records into events, and reads those events back.
+ *
+ * Calls unwind when memory runs out (see memory.h). Threads: each has its own decoder. */
+#pragma once
+
+#include "core/import/perf/user_stacks.h"
+
+enum { TSP_PERF_BRANCH_WORDS = 3 }; /* From, to and flags. */
+
+typedef struct tsp_perf_sample {
+  uint32_t attr; /* Its index. */
+  perf_mode mode;
+  bool has_thread;
+  uint32_t pid, tid;
+  tsp_cell cpu;
+  uint64_t period;
+  tsp_perf_unwound stack;
+  /* Each may be empty. */
+  tsp_str readings; /* Pairs of varints: an event's id, or 0 for the sample's own, and its count. */
+  tsp_str raw;      /* A tracepoint's fields. */
+  tsp_str branches; /* Newest first. */
+} tsp_perf_sample;
+
+typedef struct tsp_perf_decoder {
+  tsp_event_kind kind;
+  tsp_interner chains;
+  tsp_buffer chain, readings;
+  tsp_perf_stack_writer stack_writer;
+} tsp_perf_decoder;
+
+void tsp_perf_decoder_init(tsp_perf_decoder *decoder, tsp_memory *memory, tsp_event_kind kind,
+                           tsp_perf_chains *chains, tsp_perf_user_stacks *stacks);
+
+/* False, adding no event, if the record is damaged. */
+bool tsp_perf_decode_sample(tsp_perf_decoder *decoder, const tsp_perf_attr *attr, uint16_t misc,
+                            tsp_str body, tsp_events *events);
+
+/* For after the unwinding. The sample borrows from the payload. */
+void tsp_perf_unpack_sample(const uint8_t *payload, tsp_perf_sample *out);
