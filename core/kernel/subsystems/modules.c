@@ -1,7 +1,7 @@
 #include "core/kernel/modules.h"
 
 #define MODULES(X) \
-  X(frequencies) X(interrupts) X(calls) X(raw_syscalls) X(sleep) X(network) X(storage)
+  X(frequencies) X(interrupts) X(calls) X(raw_syscalls) X(sleep) X(network) X(storage) X(graphics)
 
 #define DECLARE(name) extern const tsp_kernel_module tsp_##name##_module;
 #define LIST(name) &tsp_##name##_module,
