@@ -127,8 +127,9 @@ static const tsp_ftrace_layout layouts[] = {
 
 bool tsp_ftrace_is_unreadable(tsp_str name) {
   static const char *const names[] = {
-      "funcgraph_entry", "funcgraph_exit",      "ufshcd_command",  "ufshcd_clk_gating",
-      "f2fs_iostat",     "f2fs_iostat_latency", "gpu_power_state", "kgsl_gpu_frequency"};
+      "funcgraph_entry",     "funcgraph_exit",      "ufshcd_command",    "ufshcd_clk_gating",
+      "f2fs_iostat",         "f2fs_iostat_latency", "gpu_power_state",   "kgsl_gpu_frequency",
+      "drm_sched_job_queue", "drm_sched_job_run",   "drm_sched_job_done"};
   for (size_t i = 0; i < TSP_COUNT_OF(names); i++)
     if (tsp_str_is(name, names[i])) return true;
   return false;
