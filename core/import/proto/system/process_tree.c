@@ -18,7 +18,6 @@ typedef struct process_trees {
   tsp_event_kind kind;
   tsp_buffer cmdline;
   tsp_map kernel_threads; /* The pids of those in the current packet. */
-  tsp_map namespaced;     /* The pids of processes in a pid namespace. */
 } process_trees;
 
 static tsp_str before(tsp_str text, char mark) {
@@ -63,6 +62,17 @@ static void add_details(process_trees *self, tsp_process *process, const tsp_mes
   }
 }
 
+/* Notes a thread's ids in pid namespaces. False if it has some and its process has none. */
+static bool add_inner_ids(process_trees *self, const tsp_message *message, uint32_t field,
+                          uint32_t pid, uint32_t tid) {
+  tsp_numbers ids = tsp_get_numbers(message, field, TSP_WIRE_VARINT);
+  uint32_t depth = 0;
+  for (uint64_t id = 0; tsp_next_number(&ids, &id);)
+    if (!tsp_thread_inner_id(&self->trackers->processes, pid, tid, ++depth, (uint32_t)id))
+      return false;
+  return true;
+}
+
 static void add_process(process_trees *self, int64_t ts, tsp_str bytes) {
   tsp_processes *processes = &self->trackers->processes;
   tsp_scribe *scribe = &self->trackers->draft.scribe;
@@ -71,7 +81,7 @@ static void add_process(process_trees *self, int64_t ts, tsp_str bytes) {
   if (!tsp_has(&message, CMDLINE)) return;
   uint32_t pid = (uint32_t)tsp_get_uint(&message, PID);
   uint32_t parent_pid = (uint32_t)tsp_get_uint(&message, PARENT);
-  if (tsp_has(&message, INNER_PIDS)) tsp_map_set(&self->namespaced, pid, 0, true);
+  add_inner_ids(self, &message, INNER_PIDS, pid, pid);
   if (parent_pid == KTHREADD_PID) tsp_map_set(&self->kernel_threads, pid, 0, true);
 
   tsp_row parent = tsp_process_of(processes, parent_pid);
@@ -107,7 +117,7 @@ static void add_thread(process_trees *self, int64_t ts, tsp_str bytes) {
     tsp_thread_name(processes, tsp_thread_of(processes, tid), tsp_intern(&scribe->strings, name),
                     TSP_THREAD_NAME_PROCESS_TREE);
   }
-  if (tsp_has(&message, INNER_TIDS) && !tsp_map_get(&self->namespaced, pid, 0))
+  if (!add_inner_ids(self, &message, INNER_TIDS, pid, tid))
     tsp_stats_at_time(&scribe->stats, &tsp_stat_namespaced_thread_missing_process, ts);
 }
 
@@ -132,7 +142,7 @@ static void *open_process_trees(tsp_proto *proto) {
   self->trackers = import->trackers;
   self->clocks = proto->clocks;
   self->kind = tsp_sorter_add_handler(import->sorter, handle_tree, self);
-  self->cmdline.memory = self->kernel_threads.memory = self->namespaced.memory = import->memory;
+  self->cmdline.memory = self->kernel_threads.memory = import->memory;
   return self;
 }
 
