@@ -2,7 +2,7 @@
  *
  * A join calls a function once for each outer row, and a correlated subquery opens a cursor as
  * often, so cursors and their rows are reused and a call allocates nothing. A plan's text is the
- * number whose bits are the used columns. */
+ * number whose bits are the used columns, then that for the arguments that are given. */
 #include "core/sql/operators/table_function.h"
 
 #include <stdlib.h>
@@ -10,7 +10,7 @@
 #include "core/sql/operators/operators.h"
 #include "core/sql/values.h"
 
-enum { MAX_ARGUMENTS = 2, ASSUMED_ROWS = 8 };
+enum { MAX_ARGUMENTS = 2 + TSP_MAX_OPTIONS, ASSUMED_ROWS = 8 };
 
 typedef struct binding {
   const tsp_table_function *function;
@@ -21,14 +21,16 @@ typedef struct cursor {
   tsp_rowset_cursor base;
   struct cursor *next_spare;
   tsp_table_call call;
-  const char *plan;                        /* That `call.used_columns` was read from. */
+  const char *plan; /* That `call.used_columns` and `given` were read from. */
+  unsigned long given;
+  sqlite3_value *argv[MAX_ARGUMENTS];
   sqlite3_value *arguments[MAX_ARGUMENTS]; /* Of a large function whose rows are ready. */
 } cursor;
 
 typedef struct table {
   sqlite3_vtab base;
   binding bound;
-  int width, argument_count;
+  int width, required_count, argument_count;
   cursor *spare;
 } table;
 
@@ -55,7 +57,7 @@ static int connect_table(sqlite3 *db, void *bound, int argc, const char *const *
                          sqlite3_vtab **out, char **error) {
   (void)argc, (void)argv, (void)error;
   const tsp_table_function *function = ((const binding *)bound)->function;
-  table self = {.bound = *(binding *)bound, .argument_count = (int)strlen(function->types)};
+  table self = {.bound = *(binding *)bound, .required_count = (int)strlen(function->types)};
   sqlite3_str *text = sqlite3_str_new(db);
   sqlite3_str_appendall(text, "CREATE TABLE x(");
   for (size_t i = 0; i < function->copied; i++) {
@@ -65,8 +67,12 @@ static int connect_table(sqlite3 *db, void *bound, int argc, const char *const *
   }
   if (function->own_columns) sqlite3_str_appendf(text, "%s,", function->own_columns);
   for (const char *at = sqlite3_str_value(text); at && *at; at++) self.width += *at == ',';
-  for (int i = 0; i < self.argument_count; i++)
-    sqlite3_str_appendf(text, "_fn_arg%d HIDDEN%c", i, i + 1 < self.argument_count ? ',' : ')');
+  for (; self.argument_count < self.required_count; self.argument_count++)
+    sqlite3_str_appendf(text, "%s_fn_arg%d HIDDEN", self.argument_count ? "," : "",
+                        self.argument_count);
+  for (size_t i = 0; i < TSP_MAX_OPTIONS && function->options[i]; i++, self.argument_count++)
+    sqlite3_str_appendf(text, ",%s HIDDEN", function->options[i]);
+  sqlite3_str_appendall(text, ")");
   int result = tsp_operator_declare(db, text);
   if (result != SQLITE_OK) return result;
   *out = sqlite3_malloc(sizeof self);
@@ -80,8 +86,8 @@ static void discard_rows(cursor *self) {
     self->arguments[i] = NULL;
   }
   tsp_memory_free(self->call.rows.memory);
-  self->call = (tsp_table_call){.function = self->call.function, .catalog = self->call.catalog};
-  self->plan = NULL;
+  self->call = (tsp_table_call){self->call.function, self->call.catalog,
+                                .used_columns = self->call.used_columns};
 }
 
 static int disconnect_table(sqlite3_vtab *vtab) {
@@ -103,17 +109,22 @@ static bool is_constrained(const sqlite3_index_info *info, int column) {
 static int best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
   const table *self = (const table *)vtab;
   const tsp_table_function *function = self->bound.function;
+  unsigned given = 0;
   for (int i = 0; i < self->argument_count; i++) {
-    if (tsp_operator_take_argument(info, self->width + i, i + 1)) continue;
+    if (tsp_operator_take_argument(info, self->width + i, __builtin_popcount(given) + 1)) {
+      given |= 1U << i;
+      continue;
+    }
     if (is_constrained(info, self->width + i)) return SQLITE_CONSTRAINT; /* In another order. */
+    if (i >= self->required_count) continue;
     sqlite3_free(vtab->zErrMsg);
     vtab->zErrMsg = sqlite3_mprintf("%s: argument %d is missing", function->name, i + 1);
     return SQLITE_ERROR;
   }
   info->estimatedRows = ASSUMED_ROWS;
   info->estimatedCost = ASSUMED_ROWS;
-  if (function->is_large) tsp_rowset_plan_lookup(info, self->width, self->argument_count + 1);
-  info->idxStr = sqlite3_mprintf("%llu", info->colUsed);
+  if (function->is_large) tsp_rowset_plan_lookup(info, self->width, __builtin_popcount(given) + 1);
+  info->idxStr = sqlite3_mprintf("%llu %u", info->colUsed, given);
   info->needToFreeIdxStr = true;
   return info->idxStr ? SQLITE_OK : SQLITE_NOMEM;
 }
@@ -168,7 +179,10 @@ static tsp_status fill(void *context, tsp_error *err) {
 }
 
 static bool is_same_argument(sqlite3_value *kept, sqlite3_value *given) {
-  if (!kept || sqlite3_value_type(kept) != sqlite3_value_type(given)) return false;
+  if (!kept || !given) return kept == given;
+  if (sqlite3_value_type(kept) != sqlite3_value_type(given)) return false;
+  if (sqlite3_value_type(kept) == SQLITE_FLOAT)
+    return sqlite3_value_double(kept) == sqlite3_value_double(given);
   if (sqlite3_value_type(kept) == SQLITE_TEXT)
     return tsp_str_equal(tsp_sqlite_text(kept), tsp_sqlite_text(given));
   return sqlite3_value_int64(kept) == sqlite3_value_int64(given);
@@ -180,19 +194,26 @@ static int filter(sqlite3_vtab_cursor *base, int lookup, const char *plan, int a
   cursor *self = (cursor *)base;
   int count = ((const table *)base->pVtab)->argument_count;
   bool is_large = self->call.function->is_large;
+  if (plan != self->plan) {
+    char *rest = NULL;
+    self->call.used_columns = strtoull(plan, &rest, 10);
+    self->given = strtoul(rest, NULL, 10);
+  }
+  self->plan = plan;
   bool is_ready = is_large;
-  for (int i = 0; i < count && is_ready; i++)
-    is_ready = is_same_argument(self->arguments[i], argv[i]);
+  for (int i = 0; i < count; i++) {
+    self->argv[i] = self->given >> i & 1 ? *argv++ : NULL;
+    is_ready = is_ready && is_same_argument(self->arguments[i], self->argv[i]);
+  }
   if (!is_ready) {
     if (is_large) discard_rows(self);
-    if (plan != self->plan) self->call.used_columns = strtoull(plan, NULL, 10);
-    self->plan = plan;
-    self->call.argv = argv;
+    self->call.argv = self->argv;
     int result = tsp_operator_run(fill, &self->call, &base->pVtab->zErrMsg);
     if (result != SQLITE_OK) return result;
-    for (int i = 0; i < count && is_large; i++) self->arguments[i] = sqlite3_value_dup(argv[i]);
+    for (int i = 0; i < count && is_large; i++)
+      self->arguments[i] = sqlite3_value_dup(self->argv[i]);
   }
-  return tsp_rowset_cursor_start(&self->base, &self->call.rows, lookup, argv + count);
+  return tsp_rowset_cursor_start(&self->base, &self->call.rows, lookup, argv);
 }
 
 static const sqlite3_module module = {
@@ -207,8 +228,8 @@ static const sqlite3_module module = {
 };
 
 int tsp_table_functions_register(tsp_catalog *catalog) {
-  static const tsp_table_function *const lists[] = {tsp_tree_functions, tsp_layout_functions,
-                                                    tsp_schema_functions};
+  static const tsp_table_function *const lists[] = {
+      tsp_tree_functions, tsp_layout_functions, tsp_schema_functions, tsp_profile_table_functions};
   for (size_t i = 0; i < TSP_COUNT_OF(lists); i++) {
     for (const tsp_table_function *function = lists[i]; function->name; function++) {
       binding *bound = TSP_NEW(catalog->memory, binding);

@@ -10,6 +10,8 @@
 
 typedef struct tsp_table_call tsp_table_call;
 
+enum { TSP_MAX_OPTIONS = 8 };
+
 typedef struct tsp_table_function {
   const char *name;
   /* A letter for each argument: i for an integer, t for text, or r for the id of a row of `keys`.
@@ -23,6 +25,9 @@ typedef struct tsp_table_function {
   /* Its result is worth keeping, and indexing, while a join repeats the arguments. */
   bool is_large;
   tsp_status (*fill)(tsp_table_call *call, tsp_error *err); /* May unwind (see memory.h). */
+  /* The names of further arguments, of any type, which may be given in order or as `WHERE name =
+   * value`. One that is left out is a null pointer in `argv`. */
+  const char *options[TSP_MAX_OPTIONS];
 } tsp_table_function;
 
 struct tsp_table_call {
@@ -38,6 +43,7 @@ struct tsp_table_call {
 extern const tsp_table_function tsp_tree_functions[];
 extern const tsp_table_function tsp_layout_functions[];
 extern const tsp_table_function tsp_schema_functions[];
+extern const tsp_table_function tsp_profile_table_functions[];
 
 static inline tsp_table *tsp_table_call_table(const tsp_table_call *call, tsp_table_id id) {
   return &call->catalog->trace->tables[id];
