@@ -25,7 +25,7 @@ struct tsp_pprof {
   tsp_buffer label;
   TSP_ARRAY(int64_t) comments;
   int64_t duration;
-  bool has_run_time_addresses;
+  bool has_file_addresses;
 };
 
 #define MADE_UP UINT64_MAX
@@ -69,8 +69,8 @@ void tsp_pprof_set_duration(tsp_pprof *profile, int64_t nanoseconds) {
   profile->duration = nanoseconds;
 }
 
-void tsp_pprof_use_run_time_addresses(tsp_pprof *profile) {
-  profile->has_run_time_addresses = true;
+void tsp_pprof_set_file_addresses(tsp_pprof *profile, bool are_in_file) {
+  profile->has_file_addresses = are_in_file;
 }
 
 static uint64_t number_at(const tsp_table *table, size_t column, tsp_row row) {
@@ -78,19 +78,25 @@ static uint64_t number_at(const tsp_table *table, size_t column, tsp_row row) {
   return cell == TSP_NULL ? 0 : (uint64_t)cell;
 }
 
+static Pprof__Mapping *new_mapping(tsp_pprof *self, tsp_str path) {
+  Pprof__Mapping *mapping = new_message(self, &pprof__mapping__descriptor);
+  mapping->filename = intern(self, path);
+  *TSP_PUSH(self->memory, &self->mappings) = mapping;
+  mapping->id = self->mappings.count;
+  return mapping;
+}
+
 static Pprof__Mapping *find_mapping(tsp_pprof *self, tsp_row row) {
   uint64_t id = tsp_map_get(&self->mapping_ids, row, 0);
   if (id) return self->mappings.items[id - 1];
   const tsp_table *table = &self->trace->tables[TSP_TABLE_stack_profile_mapping];
-  Pprof__Mapping *mapping = new_message(self, &pprof__mapping__descriptor);
+  Pprof__Mapping *mapping =
+      new_mapping(self, tsp_table_text(table, TSP_COL_stack_profile_mapping_name, row));
   mapping->memory_start = number_at(table, TSP_COL_stack_profile_mapping_start, row);
   mapping->memory_limit = number_at(table, TSP_COL_stack_profile_mapping_end, row);
   mapping->file_offset = number_at(table, TSP_COL_stack_profile_mapping_exact_offset, row);
-  mapping->filename = intern(self, tsp_table_text(table, TSP_COL_stack_profile_mapping_name, row));
   mapping->build_id =
       intern(self, tsp_table_text(table, TSP_COL_stack_profile_mapping_build_id, row));
-  *TSP_PUSH(self->memory, &self->mappings) = mapping;
-  mapping->id = self->mappings.count;
   tsp_map_set(&self->mapping_ids, row, 0, mapping->id);
   return mapping;
 }
@@ -164,7 +170,7 @@ static Pprof__Location *locate_frame(tsp_pprof *self, tsp_row frame, tsp_annotat
   location->mapping_id = mapping->id;
   location->address =
       mapping->memory_start + number_at(frames, TSP_COL_stack_profile_frame_rel_pc, frame);
-  if (self->has_run_time_addresses)
+  if (self->has_file_addresses)
     location->address -=
         mapping->file_offset + number_at(&tables[TSP_TABLE_stack_profile_mapping],
                                          TSP_COL_stack_profile_mapping_load_bias, row);
@@ -214,6 +220,12 @@ void tsp_pprof_push_name(tsp_pprof *profile, tsp_str name) {
     tsp_map_set(&profile->location_ids, text, MADE_UP, id);
   }
   *TSP_PUSH(profile->memory, &profile->stack) = id;
+}
+
+void tsp_pprof_push_mapping(tsp_pprof *profile, tsp_str name) {
+  Pprof__Location *location = new_location(profile, 1);
+  location->mapping_id = new_mapping(profile, name)->id;
+  *TSP_PUSH(profile->memory, &profile->stack) = location->id;
 }
 
 static Pprof__Sample *new_sample(tsp_pprof *self, tsp_str stack) {

@@ -147,9 +147,39 @@ static void describe_recording(exporter *self, tsp_pprof *profile) {
   }
 }
 
+static void push_stack(const exporter *self, tsp_pprof *profile, tsp_row sample) {
+  tsp_str source = tsp_table_text(self->samples, TSP_COL_profile_sample_source, sample);
+  tsp_pprof_set_file_addresses(profile, !tsp_str_is(source, "pprof"));
+  tsp_row callsite = callsite_of(self, sample);
+  if (callsite == TSP_NO_ROW)
+    tsp_pprof_push_name(profile, TSP_STR("[unknown]"));
+  else
+    tsp_pprof_push_callsite(profile, callsite, false);
+}
+
+static uint64_t total_of_stat(const exporter *self, const char *name) {
+  const tsp_table *stats = &self->trace->tables[TSP_TABLE_stats];
+  uint64_t total = 0;
+  for (tsp_row row = 0; row < stats->row_count; row++)
+    if (tsp_str_is(tsp_table_text(stats, TSP_COL_stats_name, row), name))
+      total += (uint64_t)tsp_table_cell(stats, TSP_COL_stats_value, row);
+  return total;
+}
+
+/* Their event and periods are not known, so they add to the first count and weigh nothing. Newer
+ * versions of perf state the same loss in both ways. */
+static void add_lost_samples(const exporter *self, tsp_pprof *profile, size_t width) {
+  uint64_t samples = total_of_stat(self, "perf_lost_samples");
+  uint64_t records = total_of_stat(self, "perf_cpu_lost_records");
+  if (!samples && !records) return;
+  int64_t *values = tsp_alloc(self->memory, width * sizeof *values);
+  values[0] = (int64_t)TSP_MAX(samples, records);
+  tsp_pprof_push_mapping(profile, TSP_STR("[lost]"));
+  tsp_pprof_add_sample(profile, values);
+}
+
 static void write_pprof(exporter *self) {
   tsp_pprof *profile = tsp_pprof_new(self->trace, self->memory);
-  tsp_pprof_use_run_time_addresses(profile);
   size_t width = add_types(self, profile);
   describe_recording(self, profile);
 
@@ -157,15 +187,14 @@ static void write_pprof(exporter *self) {
    */
   size_t callsite_count = self->trace->tables[TSP_TABLE_stack_profile_callsite].row_count;
   tsp_row *places = tsp_alloc(self->memory, (callsite_count + 1) * sizeof *places);
-  tsp_row_array stacks = {0};
+  tsp_row_array stacks = {0}; /* The first sample of each. */
   TSP_ARRAY(uint64_t) sums = {0};
   for (tsp_row row = 0; row < self->samples->row_count; row++) {
     const event *sampled = event_of(self, row);
     if (!sampled->is_chosen) continue;
-    tsp_row callsite = callsite_of(self, row);
-    tsp_row *place = &places[(tsp_row)(callsite + 1)];
+    tsp_row *place = &places[(tsp_row)(callsite_of(self, row) + 1)];
     if (!*place) {
-      *TSP_PUSH(self->memory, &stacks) = callsite;
+      *TSP_PUSH(self->memory, &stacks) = row;
       *place = (tsp_row)stacks.count;
       (void)TSP_REACH(self->memory, &sums, stacks.count * width - 1);
     }
@@ -174,12 +203,10 @@ static void write_pprof(exporter *self) {
     *values += (uint64_t)weight_of(self, row);
   }
   for (size_t i = 0; i < stacks.count; i++) {
-    if (stacks.items[i] == TSP_NO_ROW)
-      tsp_pprof_push_name(profile, TSP_STR("[unknown]"));
-    else
-      tsp_pprof_push_callsite(profile, stacks.items[i], false);
+    push_stack(self, profile, stacks.items[i]);
     tsp_pprof_add_sample(profile, (const int64_t *)&sums.items[i * width]);
   }
+  if (self->request->format == TSP_PROFILE_CONVERTED) add_lost_samples(self, profile, width);
   tsp_pprof_write(profile, &self->out);
 }
 

@@ -21,10 +21,20 @@ CREATE PERFETTO TABLE cpu_profiling_samples(
   -- The profiler that took it.
   source STRING
 ) AS
-SELECT s.id, s.ts, s.utid, t.tid, t.name AS thread_name, s.cpu AS ucpu, s.cpu, s.callsite_id, s.source
+WITH cpu_event AS MATERIALIZED (
+  SELECT event FROM (SELECT DISTINCT event FROM profile_sample)
+  -- A raw event may be anything, so it is kept.
+  WHERE event REGEXP 'clock|^samples$|^cpu$|config=|^r[0-9a-f]+(:|$)'
+    OR (event REGEXP 'cycles|instructions' AND event NOT REGEXP 'stalled|branch')
+)
+SELECT s.id, s.ts, s.utid, t.tid, t.name AS thread_name, s.cpu AS ucpu, s.cpu, s.callsite_id,
+  CASE
+    WHEN s.source IN ('perf', 'simpleperf') THEN 'linux.perf'
+    ELSE s.source
+  END AS source
 FROM profile_sample AS s
 LEFT JOIN thread AS t ON t.utid = s.utid
-WHERE s.ts IS NOT NULL AND s.callsite_id IS NOT NULL
+WHERE s.ts IS NOT NULL AND s.callsite_id IS NOT NULL AND s.event IN cpu_event
 ORDER BY s.ts;
 
 -- The stacks of cpu_profiling_samples as a tree, with inlined functions as nodes of their own.

@@ -1,0 +1,132 @@
+"""`export pprof`, `export collapsed` and perf_to_profile."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.support.pprof_files import START, fields, pprof, sample_types
+from tests.support.shell import BINARY, query, run
+
+CONVERTER = Path(BINARY).with_name("perf_to_profile")
+TREE = """SELECT depth, name, source_file, line_number, self_weight, total_weight
+          FROM call_tree('profile_sample')"""
+MAIN = [("main", "main.c", 7)]
+INLINED = pprof(
+    [
+        ([MAIN, [("work", "work.c", 20), ("helper", "util.h", 3)]], 8),
+        ([MAIN, [("work", "work.c", 25)]], 2),
+        ([MAIN, [("odd;name\n", "work.c", 30)]], 1),
+    ]
+)
+TWO_EVENTS = "".join(
+    f"program 7 [000] 1.{i:06}: {period} {event}:\n"
+    f"\t401010 {leaf} (/bin/program)\n\t401020 main (/bin/program)\n\n"
+    for i, (event, period, leaf) in enumerate(
+        [("cycles", 100, "a"), ("page-faults", 1, "b"), ("cycles", 50, "a"), ("cycles", 7, "b")]
+    )
+)
+
+
+@pytest.fixture
+def export(tmp_path):
+    def export(trace, *arguments):
+        path = tmp_path / "trace"
+        path.write_bytes(trace.encode() if isinstance(trace, str) else trace)
+        return run("export", *arguments, path)
+
+    return export
+
+
+def test_collapsed_round_trip(export):
+    stacks = "main;parse 10\nmain;parse;read 30\nmain;operator new(unsigned long) 4\nidle 5\n"
+    assert export(stacks, "collapsed", "-o", "-").stdout.decode() == stacks
+    assert query(export(stacks, "pprof", "-o", "-").stdout, TREE).rows == query(stacks, TREE).rows
+
+
+def test_pprof_round_trip(export, tmp_path):
+    out = tmp_path / "out.pb.gz"
+    out.write_bytes(bytes(10_000))
+    assert export(INLINED, "pprof", "-o", out).returncode == 0
+    assert out.read_bytes().startswith(b"\x1f\x8b")
+    assert query(out, TREE).rows == query(INLINED, TREE).rows
+    assert sample_types(out.read_bytes()) == [("cpu", "nanoseconds")]
+    addresses = sorted(fields(location)[3][0] for location in fields(out.read_bytes())[4])
+    assert addresses == [START + i for i in (1, 2, 3, 4)]
+
+
+def test_collapsed_expands_inlined_functions_and_keeps_names_on_their_line(export):
+    assert export(INLINED, "collapsed", "-o", "-").stdout.decode().splitlines() == [
+        "main;work 2",
+        "main;work;helper 8",
+        "main;odd:name  1",
+    ]
+
+
+def test_a_sampled_event_has_a_count_and_a_weight(export):
+    profile = export(TWO_EVENTS, "pprof", "-o", "-").stdout
+    assert query(profile, "SELECT event, sum(weight) FROM profile_sample GROUP BY 1").rows == [
+        ("cycles_event", 157),
+        ("cycles_sample", 3),
+        ("page-faults_event", 1),
+        ("page-faults_sample", 1),
+    ]
+    profile = export(TWO_EVENTS, "pprof", "--event", "cycles", "-o", "-").stdout
+    assert sample_types(profile) == [("cycles_sample", "count"), ("cycles_event", "count")]
+
+
+def test_collapsed_says_which_event_it_took(export):
+    done = export(TWO_EVENTS, "collapsed", "-o", "-")
+    assert done.stdout == b"main;a 150\nmain;b 7\n"
+    assert b"--event among 'cycles', 'page-faults'" in done.stderr
+    done = export(TWO_EVENTS, "collapsed", "--event", "page-faults", "-o", "-")
+    assert (done.stdout, done.stderr) == (b"main;b 1\n", b"")
+
+
+@pytest.mark.parametrize(
+    ("trace", "arguments", "message"),
+    [
+        ("[]", ["pprof"], "has no stack samples"),
+        (TWO_EVENTS, ["pprof", "--event", "x"], "its events are 'cycles', 'page-faults'"),
+        (TWO_EVENTS, ["sqlite", "--event", "cycles"], "--event is for"),
+        (TWO_EVENTS, ["svg"], "sqlite, pprof or collapsed"),
+    ],
+)
+def test_a_refusal_leaves_the_file_alone(export, tmp_path, trace, arguments, message):
+    out = tmp_path / "out"
+    out.write_text("precious")
+    done = export(trace, *arguments, "-o", out)
+    assert done.returncode == 1 and message in done.stderr.decode()
+    assert out.read_text() == "precious"
+
+
+@pytest.mark.parametrize(
+    ("out", "message"),
+    [("trace", "it is the trace"), ("no/out", "No such file"), ("/dev/full", "No space left")],
+)
+def test_outputs_that_cannot_be_written(export, tmp_path, out, message):
+    done = export(TWO_EVENTS, "collapsed", "-o", tmp_path / out)
+    assert done.returncode == 1 and message in done.stderr.decode()
+    assert (tmp_path / "trace").read_text() == TWO_EVENTS
+
+
+def convert(*arguments):
+    return subprocess.run([CONVERTER, *arguments], capture_output=True, text=True, timeout=60)
+
+
+def test_the_converter_overwrites_in_place_and_only_if_told_to(tmp_path):
+    trace, out = tmp_path / "trace", tmp_path / "out"
+    trace.write_text(TWO_EVENTS.replace("cycles", "cpu-clock"))
+    assert convert(trace, out).returncode == 0
+    first = out.read_bytes()
+    assert first[0] == 0x0A, "not compressed"
+    assert sample_types(first)[:2] == [("cpu-clock_sample", "count"), ("cpu-clock_event", "count")]
+    assert "-f overwrites it" in convert(trace, out).stderr
+    out.write_bytes(b"")
+    with out.open("rb") as held:
+        assert convert("-o", out, "-i", trace, "-f", "-j").returncode == 0
+        assert held.read() == first
+    assert convert(trace).returncode == 1
+    assert "-i IN -o OUT" in convert("--help").stdout
