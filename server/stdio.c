@@ -45,7 +45,7 @@ static bool has_left(void *context) {
 }
 
 static tsp_status serve(tsp_engine *engine, tsp_error *err) {
-  tsp_rpc_connection_options options = {has_left, .survives_bad_order = true};
+  tsp_rpc_connection_options options = {has_left, .survives_bad_order = true, .is_local = true};
   pipe_client client = {0};
   TSP_TRY(tsp_rpc_connection_new(engine, &options, &client.connection, err));
   uv_thread_t reader;

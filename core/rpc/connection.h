@@ -22,6 +22,8 @@ typedef struct tsp_rpc_connection_options {
   bool (*has_left)(void *context);
   void *context;
   bool survives_bad_order; /* A request with the wrong `seq` is refused, but the stream goes on. */
+  bool is_local; /* The client could read this machine's files itself, so its traces may name them.
+                  */
 } tsp_rpc_connection_options;
 
 typedef struct tsp_rpc_connection tsp_rpc_connection;

@@ -103,8 +103,9 @@ static void discard_trace(tsp_engine *engine) {
   set_unheard(engine, "");
 }
 
-static tsp_status start_load(tsp_engine *engine, tsp_error *err) {
+static tsp_status start_load(tsp_engine *engine, bool is_upload, tsp_error *err) {
   discard_trace(engine);
+  engine->load.is_upload = is_upload;
   return tsp_loader_new(&engine->load, &engine->loader, err);
 }
 
@@ -122,7 +123,7 @@ static tsp_status finish_load(tsp_engine *engine, const char *name, tsp_error *e
 }
 
 static tsp_status load_file(tsp_engine *engine, const char *path, tsp_error *err) {
-  TSP_TRY(start_load(engine, err));
+  TSP_TRY(start_load(engine, false, err));
   TSP_TRY(tsp_loader_append_file(engine->loader, path, err));
   return finish_load(engine, path, err);
 }
@@ -155,11 +156,12 @@ uint64_t tsp_engine_new_client(tsp_engine *engine) {
   return ++engine->client_count;
 }
 
-tsp_status tsp_engine_append(tsp_engine *engine, uint64_t client, tsp_str bytes, tsp_error *err) {
+tsp_status tsp_engine_append(tsp_engine *engine, uint64_t client, bool is_local, tsp_str bytes,
+                             tsp_error *err) {
   uv_mutex_lock(&engine->load_lock);
   tsp_status status = TSP_OK;
   if (!engine->loader || (engine->failed_client && engine->failed_client != client))
-    status = start_load(engine, err);
+    status = start_load(engine, !is_local, err);
   if (status == TSP_OK) status = tsp_loader_append(engine->loader, bytes, err);
   if (status != TSP_OK) engine->failed_client = client;
   uv_mutex_unlock(&engine->load_lock);
@@ -169,7 +171,7 @@ tsp_status tsp_engine_append(tsp_engine *engine, uint64_t client, tsp_str bytes,
 static tsp_status finalize(tsp_engine *engine, bool may_go_unheard, tsp_error *err) {
   if (engine->finalized)
     return tsp_fail(err, TSP_BAD_INPUT, "the trace is already finalized: append starts a new one");
-  if (!engine->loader) TSP_TRY(start_load(engine, err));
+  if (!engine->loader) TSP_TRY(start_load(engine, true, err));
   bool was_told = engine->failed_client != 0;
   tsp_status status = finish_load(engine, "Unnamed trace", err);
   if (status != TSP_OK && may_go_unheard && !was_told) set_unheard(engine, err->message);

@@ -35,8 +35,10 @@ tsp_sessions *tsp_engine_sessions(tsp_engine *engine);
 uint64_t tsp_engine_new_client(tsp_engine *engine);
 
 /* Starts a new trace unless one is being appended. A client whose append has failed gets the same
- * error until a finalize or reset, but holds up no other client. */
-tsp_status tsp_engine_append(tsp_engine *engine, uint64_t client, tsp_str bytes, tsp_error *err);
+ * error until a finalize or reset, but holds up no other client. A trace that is not started by
+ * a local client is an upload (see options.h). */
+tsp_status tsp_engine_append(tsp_engine *engine, uint64_t client, bool is_local, tsp_str bytes,
+                             tsp_error *err);
 
 /* If the caller may never look at the outcome, a failure is kept for tsp_engine_check_trace(). */
 tsp_status tsp_engine_finalize(tsp_engine *engine, bool may_go_unheard, tsp_error *err);

@@ -66,9 +66,10 @@ static tsp_status answer_append(tsp_client *client, const Tsp__Pb__Rpc *request,
   const ProtobufCBinaryData *data = &request->append_data;
   tsp_str bytes = data->len ? (tsp_str){(const char *)data->data, data->len} : TSP_STR("");
   tsp_error failure;
-  tsp_status status = request->has_append_data
-                          ? tsp_engine_append(client->engine, client->id, bytes, &failure)
-                          : tsp_fail(&failure, TSP_BAD_INPUT, "the request has no bytes to append");
+  tsp_status status =
+      request->has_append_data
+          ? tsp_engine_append(client->engine, client->id, client->options.is_local, bytes, &failure)
+          : tsp_fail(&failure, TSP_BAD_INPUT, "the request has no bytes to append");
   return reply_outcome(client, &tsp__pb__append_result__descriptor,
                        status == TSP_OK ? NULL : failure.message, err);
 }
