@@ -17,6 +17,7 @@ typedef struct tsp_proto {
   tsp_clock *default_clock; /* Of packets that name none. If NULL, they are in trace time. */
   tsp_map sequences;        /* From an id to its tsp_sequence. */
   int64_t latest_ts;        /* The time of a packet that states none. */
+  struct tsp_track_events *track_events; /* Set when that module opens. */
 } tsp_proto;
 
 /* It and its bytes last until the reader returns, or for bytes until the chunk is expanded. */

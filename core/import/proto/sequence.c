@@ -60,7 +60,9 @@ static tsp_interned_entry *add_entry(tsp_sequence *sequence, uint32_t kind, uint
 bool tsp_sequence_intern(tsp_sequence *sequence, uint32_t kind, tsp_str message) {
   tsp_fields fields = tsp_fields_of(message);
   tsp_field field;
-  if (!tsp_find_field(&fields, ENTRY_IID, &field)) return false;
+  /* Writers put the id first, which spares a call. */
+  if (!tsp_next_field(&fields, &field)) return false;
+  if (field.number != ENTRY_IID && !tsp_find_field(&fields, ENTRY_IID, &field)) return false;
   uint64_t iid = tsp_field_uint(&field);
   if (tsp_sequence_find(sequence, kind, iid)) return true;
   *add_entry(sequence, kind, iid) =

@@ -184,6 +184,7 @@ bool tsp_add_annotation(tsp_walk at, tsp_arg_name parent, tsp_str bytes) {
 void tsp_add_annotations(tsp_track_events *self, const tsp_packet *packet,
                          const tsp_message *event) {
   tsp_walk top = {self, packet, &packet->chunk->scribe.args, 0};
+  self->serial++;
   bool several = event->repeated & TSP_FIELD_BIT(TSP_EVENT_ANNOTATION);
   tsp_fields rest = tsp_fields_of(several ? event->bytes : TSP_STR(""));
   tsp_str bytes = tsp_get_bytes(event, TSP_EVENT_ANNOTATION);

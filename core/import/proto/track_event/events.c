@@ -311,7 +311,6 @@ void tsp_read_track_event(void *module, const tsp_packet *packet) {
   reading event; /* Too large to zero for each event. */
   event.self = module;
   event.packet = packet;
-  event.self->serial++;
   const tsp_stat *problem = read_event(&event);
   if (TSP_UNLIKELY(problem)) {
     tsp_packet_problem(packet, problem);

@@ -294,6 +294,7 @@ bool tsp_add_message(tsp_walk at, tsp_arg_name name, tsp_type_id type, tsp_str b
 void tsp_add_typed_fields(tsp_track_events *self, const tsp_packet *packet,
                           uint64_t read_elsewhere) {
   tsp_walk top = {self, packet, &packet->chunk->scribe.args, 0};
+  self->serial++;
   add_fields((message){top, TSP_ARG_ROOT, self->schema.track_event, read_elsewhere, 0},
              packet->content);
 }

@@ -66,7 +66,7 @@ static void start_schema(tsp_track_events *self, const tsp_load_options *options
 
 static void *open_track_events(tsp_proto *proto) {
   const tsp_import *import = proto->import;
-  tsp_track_events *self = TSP_NEW(import->memory, tsp_track_events);
+  tsp_track_events *self = proto->track_events = TSP_NEW(import->memory, tsp_track_events);
   self->memory = self->text.memory = self->lists.memory = import->memory;
   self->tracks_by_uuid.memory = self->described_owners.memory = import->memory;
   self->array_sizes.memory = self->json_flatteners.memory = import->memory;
