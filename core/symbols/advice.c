@@ -24,6 +24,8 @@ static void append_reason(tsp_buffer *out, const tsp_binary *binary) {
     tsp_buffer_printf(out, "only its debug file was found");
   } else if (binary->search->is_upload && !*binary->build_id) {
     tsp_buffer_printf(out, "the upload gives no build id for it");
+  } else if (binary->search->is_foreign && !*binary->build_id && !*binary->search->sysroot) {
+    tsp_buffer_printf(out, "recorded on another system, with no build id");
   } else {
     tsp_buffer_printf(out, "not found");
   }

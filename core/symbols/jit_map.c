@@ -11,7 +11,8 @@ bool tsp_name_jit_code(tsp_search *search, const char *path, tsp_lookups lookups
                        tsp_interner *strings, tsp_memory *scratch) {
   tsp_paths paths = {0};
   tsp_search_by_name(search, tsp_file_name(path), &paths, scratch);
-  *TSP_PUSH(scratch, &paths) = tsp_text(scratch, "%s/%s", search->sysroot, path);
+  if (*search->sysroot || tsp_search_is_at_home(search))
+    *TSP_PUSH(scratch, &paths) = tsp_text(scratch, "%s/%s", search->sysroot, path);
   tsp_str text = {0};
   for (size_t i = 0; i < paths.count && !text.data; i++)
     if (tsp_search_allows(search, paths.items[i])) text = tsp_read_regular(paths.items[i], scratch);

@@ -18,7 +18,8 @@ typedef struct tsp_search {
   tsp_memory *memory;
   const tsp_symbol_options *options;
   bool is_upload;
-  const char *sysroot;     /* Empty if there is none. */
+  bool is_foreign;     /* It was recorded under another kernel, so probably on another machine. */
+  const char *sysroot; /* Empty if there is none. */
   tsp_paths debug_folders; /* Those that are not absolute lie beside a binary. */
   tsp_paths app_folders;   /* Searched at any depth, by file name. */
 
@@ -36,6 +37,11 @@ void tsp_search_by_name(tsp_search *search, const char *name, tsp_paths *out, ts
 
 /* Whether the load may use the file at `path` with no build id to vouch for it. */
 bool tsp_search_allows(const tsp_search *search, const char *path);
+
+/* Whether what this machine has at a recorded path can be taken, unchecked, for what was there. */
+static inline bool tsp_search_is_at_home(const tsp_search *search) {
+  return !search->is_upload && !search->is_foreign && !*search->sysroot;
+}
 
 /* Appends where `folder` would keep a file for a build id: .build-id/ab/cdef, then `suffix`. */
 void tsp_paths_add_build_id(tsp_paths *paths, const char *folder, const char *build_id,

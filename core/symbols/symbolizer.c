@@ -84,6 +84,12 @@ void tsp_symbolize_mapping(tsp_symbolizer *symbolizer, tsp_row mapping) {
   *TSP_REACH(symbolizer->memory, &symbolizer->wanted, mapping) = true;
 }
 
+void tsp_symbolizer_set_origin(tsp_symbolizer *symbolizer, tsp_str kernel_release) {
+  uv_utsname_t host;
+  if (kernel_release.size && uv_os_uname(&host) == 0 && !tsp_str_is(kernel_release, host.release))
+    symbolizer->search.is_foreign = true;
+}
+
 static tsp_str text_of(const tsp_symbolizer *self, tsp_strid id) {
   return tsp_interned_text(&self->stacks->draft->scribe.strings, id);
 }

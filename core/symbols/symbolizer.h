@@ -21,9 +21,13 @@
 typedef struct tsp_symbolizer tsp_symbolizer;
 typedef struct tsp_binary tsp_binary;
 
-/* These two are for the thread that may use the trackers. */
+/* These three are for the thread that may use the trackers. */
 tsp_symbolizer *tsp_symbolizer_of(const tsp_import *import);
 void tsp_symbolize_mapping(tsp_symbolizer *symbolizer, tsp_row mapping);
+
+/* States the recording machine's kernel release, before any unwinding. If it is not this machine's,
+ * a file that merely lies at a recorded path is not taken for the one that was there. */
+void tsp_symbolizer_set_origin(tsp_symbolizer *symbolizer, tsp_str kernel_release);
 
 /* The file that was mapped, for unwind.h. `build_id` is hex text, or empty if it is not known.
  * The file is sought when it is first needed. Any thread may call this. */

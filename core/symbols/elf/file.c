@@ -50,12 +50,6 @@ static tsp_elf *read_headers(tsp_elf *file, tsp_memory *memory) {
   return file;
 }
 
-/* Has libelf take in all that it could need from the descriptor, and closes that. */
-static void detach(tsp_elf *file, int descriptor) {
-  if (file->elf && elf_cntl(file->elf, ELF_C_FDREAD) != 0) tsp_elf_close(file);
-  close(descriptor);
-}
-
 tsp_elf *tsp_elf_open(const char *path, tsp_memory *memory) {
   /* The files of /proc claim no size, and reading some of them takes away what is read. */
   struct stat status;
@@ -65,8 +59,9 @@ tsp_elf *tsp_elf_open(const char *path, tsp_memory *memory) {
   int descriptor = tsp_open_regular(path);
   if (descriptor < 0) return NULL;
   file->elf = elf_begin(descriptor, ELF_C_READ_MMAP, NULL);
-  if (elf_kind(file->elf) != ELF_K_ELF) tsp_elf_close(file);
-  detach(file, descriptor);
+  if (elf_kind(file->elf) != ELF_K_ELF || elf_cntl(file->elf, ELF_C_FDREAD) != 0)
+    tsp_elf_close(file);
+  close(descriptor);
   return read_headers(file, memory);
 }
 
@@ -89,7 +84,8 @@ tsp_elf *tsp_elf_of_mini_debug_info(const tsp_elf *outer, tsp_memory *memory) {
   if (descriptor < 0) return NULL;
   if (tsp_descriptor_write(descriptor, (tsp_str){packed->d_buf, packed->d_size}))
     file->elf = dwelf_elf_begin(descriptor);
-  detach(file, descriptor);
+  elf_cntl(file->elf, ELF_C_FDDONE);
+  close(descriptor);
   return read_headers(file, memory);
 }
 

@@ -50,7 +50,7 @@ static tsp_elf *first_code(tsp_binary *binary, const tsp_paths *paths) {
 
 static tsp_elf *own_vdso(const tsp_binary *binary) {
   const tsp_search *search = binary->search;
-  if (!*binary->build_id && (search->is_upload || *search->sysroot)) return NULL;
+  if (!*binary->build_id && !tsp_search_is_at_home(search)) return NULL;
   tsp_elf *file = tsp_elf_of_vdso(search->memory);
   if (!file || !*binary->build_id) return file;
   return tsp_build_ids_match(binary->build_id, file->build_id) ? file : NULL;
@@ -71,7 +71,7 @@ static tsp_elf *find_code(tsp_binary *binary, tsp_memory *scratch) {
   tsp_search_by_name(search, tsp_file_name(path), &paths, scratch);
   if (*search->sysroot)
     *TSP_PUSH(scratch, &paths) = tsp_text(scratch, "%s/%s", search->sysroot, path);
-  if (*path == '/' && (*binary->build_id || (!*search->sysroot && !deleted)))
+  if (*path == '/' && (*binary->build_id || (tsp_search_is_at_home(search) && !deleted)))
     *TSP_PUSH(scratch, &paths) = path;
 
   tsp_elf *file = first_code(binary, &paths);
