@@ -139,11 +139,14 @@ static void describe_recording(exporter *self, tsp_pprof *profile) {
   if (times->min != TSP_NULL)
     tsp_pprof_set_duration(profile, (int64_t)((uint64_t)times->max - (uint64_t)times->min));
   const tsp_table *sessions = &self->trace->tables[TSP_TABLE_perf_session];
+  tsp_str previous = {0}; /* Each event of a recording is a session. */
   for (tsp_row row = 0; row < sessions->row_count; row++) {
     tsp_str command = tsp_table_text(sessions, TSP_COL_perf_session_cmdline, row);
+    if (!command.size || tsp_str_equal(command, previous)) continue;
+    previous = command;
     self->stack.size = 0;
     tsp_buffer_printf(&self->stack, "perf-command:%s", command.data);
-    if (command.size) tsp_pprof_add_comment(profile, tsp_buffer_str(&self->stack));
+    tsp_pprof_add_comment(profile, tsp_buffer_str(&self->stack));
   }
 }
 

@@ -1,7 +1,5 @@
 """`export pprof`, `export collapsed` and perf_to_profile."""
 
-import os
-import shutil
 import subprocess
 from pathlib import Path
 
