@@ -150,7 +150,7 @@ def test_slices_weigh_their_own_time():
 @pytest.mark.parametrize("direction", ["'top_down'", "'bottom_up'", "'callers', 'f'"])
 def test_deep_stacks(direction):
     depth = 100_000
-    trace = pprof([([[("f", "f.c", 1)]] * depth, 3)])
+    trace = pprof([([[("g", "g.c", 1)]], 1), ([[("f", "f.c", 1)]] * depth, 3)])
     rows = tree(trace, f"({ALL}, {direction}) WHERE name = 'f'", "count(*), min(total_weight)")
     assert rows == [(depth, 3)]
 
