@@ -1,6 +1,7 @@
 #include "core/import/json/decoder.h"
 
 #include "core/import/json/stats.h"
+#include "core/import/json/v8_profile.h"
 
 /* Among events of one time, ends come first, then complete events from the longest down. */
 #define FIRST_RANK INT64_MIN
@@ -77,6 +78,11 @@ static const tsp_stat *resolve(const tsp_json_decoder *decoder, tsp_json_fields 
     case 't':
     case 'f':
       if (!fields->id.form) return &tsp_stat_flow_invalid_id;
+      event->flags |= TSP_JSON_HAS_ID;
+      event->id = flow_id(decoder, fields->id);
+      return NULL;
+    case 'P': /* Without an id, it is a sample of an older kind. */
+      if (!fields->id.form) return &tsp_stat_json_unsupported_phase;
       event->flags |= TSP_JSON_HAS_ID;
       event->id = flow_id(decoder, fields->id);
       return NULL;
@@ -209,6 +215,8 @@ static void add_event(tsp_json_decoder *decoder, tsp_json_fields *fields, uint64
     pack_thread_state(decoder, fields->args, payload);
   else if (event->phase == 'M')
     pack_property(decoder, fields, offset, payload);
+  else if (event->phase == 'P')
+    tsp_v8_profile_pack(&decoder->reader.scanner, strings_of(decoder), fields->args, payload);
 }
 
 const char *tsp_json_decode_event(tsp_json_decoder *decoder, const char *at, uint64_t offset) {
@@ -222,8 +230,6 @@ const char *tsp_json_decode_event(tsp_json_decoder *decoder, const char *at, uin
   if (TSP_UNLIKELY(fields.has_damaged_args)) count(decoder, &tsp_stat_json_damaged_args, offset);
   if (TSP_UNLIKELY(!fields.event.phase || !fields.has_ts))
     count(decoder, &tsp_stat_json_tokenizer_failure, offset);
-  else if (TSP_UNLIKELY(fields.event.phase == 'P'))
-    count(decoder, &tsp_stat_json_cpu_profile_skipped, offset);
   else if (TSP_UNLIKELY(fields.ts < 0))
     count(decoder, &tsp_stat_trace_sorter_negative_timestamp_dropped, offset);
   else

@@ -6,6 +6,7 @@
  *
  *   slices   packed args
  *   C        for each counter, a varint name and a double
+ *   P        what v8_profile.h packs
  *   T        a tsp_json_thread_state
  *   M        a tsp_json_property, if the event sets one
  */

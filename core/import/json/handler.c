@@ -3,6 +3,8 @@
 #include "core/import/json/event.h"
 #include "core/import/json/overflow.h"
 #include "core/import/json/stats.h"
+#include "core/import/json/v8_profile.h"
+#include "core/track/instants.h"
 #include "core/track/sched.h"
 
 /* A pid or tid that is a name gets a number from here up, where no system has one. */
@@ -180,18 +182,8 @@ static void on_async(tsp_json_handler *handler, const arrival *it, tsp_lane_step
 }
 
 static tsp_row wide_instant_track(tsp_json_handler *handler, const arrival *it) {
-  static const tsp_track_kind global = {.type = "legacy_chrome_global_instants"};
-  static const tsp_track_kind in_process = {"chrome_process_instant", .dimensions = {{"upid"}}};
-  tsp_tracks *tracks = &handler->trackers->tracks;
-  bool is_new = false;
-  tsp_row track = tsp_track_of(tracks, it->event.flags & TSP_JSON_GLOBAL ? &global : &in_process,
-                               (int64_t[]){upid_of(handler, it->utid)}, &is_new);
-  if (is_new) {
-    tsp_arg_writer *args = &handler->trackers->draft.scribe.args;
-    tsp_arg_add_text(args, tsp_arg_named(args, "source"), TSP_STR("chrome"));
-    tsp_arg_pack(args, &tsp_track_at(tracks, track)->args);
-  }
-  return track;
+  tsp_row upid = it->event.flags & TSP_JSON_GLOBAL ? TSP_NO_ROW : upid_of(handler, it->utid);
+  return tsp_track_of_instants(&handler->trackers->tracks, upid);
 }
 
 static void on_instant(tsp_json_handler *handler, const arrival *it) {
@@ -311,6 +303,7 @@ void tsp_json_handle(void *context, int64_t ts, const uint8_t *payload, size_t s
     case 'C': on_counters(handler, &it); break;
     case 'T': on_thread_state(handler, &it); break;
     case 'M': on_property(handler, &it); break;
+    case 'P': tsp_v8_profile_add(handler->trackers, ts, it.utid, it.event.id, it.details); break;
     default: break;
   }
 }

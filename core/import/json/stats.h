@@ -9,7 +9,8 @@
   X(json_damaged_args, ERROR, TRACE, "JSON events whose args could only be read in part")        \
   X(json_truncated, DATA_LOSS, TRACE, "JSON traces that are cut off")                            \
   X(json_unsupported_phase, NOTICE, TRACE, "JSON events of a phase that is not imported")        \
-  X(json_cpu_profile_skipped, NOTICE, TRACE, "V8 CPU profile events, which are not imported")    \
+  X(legacy_v8_cpu_profile_invalid_callsite, ERROR, TRACE, "V8 profile nodes that lack a parent") \
+  X(legacy_v8_cpu_profile_invalid_sample, ERROR, TRACE, "V8 samples that lack a node or a time") \
   X(json_system_trace_skipped, NOTICE, TRACE, "systemTraceEvents values that are not text")      \
   X(json_display_time_unit, INFO, TRACE, "displayTimeUnit keys, which do not change any time")   \
   X(slice_spill_overlapping_complete_event, ERROR, ANALYSIS,                                     \

@@ -102,8 +102,7 @@ def test_what_is_not_imported_is_counted():
     )
     trace = f'{{"systemTraceEvents": {{"name": "ETW"}}, "traceEvents": {events}}}'
     assert query(trace, "SELECT name, value FROM stats WHERE value > 0 ORDER BY name").rows == [
-        ("json_cpu_profile_skipped", 1),
         ("json_parser_failure", 1),
         ("json_system_trace_skipped", 1),
-        ("json_unsupported_phase", 2),
+        ("json_unsupported_phase", 3),
     ]
