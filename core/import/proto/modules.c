@@ -20,9 +20,14 @@ static const tsp_proto_module *const core_modules[] = {
 
 extern const tsp_proto_module *const tsp_ftrace_packet_modules[];
 extern const tsp_proto_module *const tsp_system_packet_modules[];
+extern const tsp_proto_module *const tsp_profile_packet_modules[];
 extern const tsp_proto_module *const tsp_android_packet_modules[];
 
 const tsp_proto_module *const *const tsp_proto_module_lists[] = {
-    core_modules, tsp_ftrace_packet_modules, tsp_system_packet_modules, tsp_android_packet_modules,
+    core_modules,
+    tsp_ftrace_packet_modules,
+    tsp_system_packet_modules,
+    tsp_android_packet_modules,
+    tsp_profile_packet_modules,
     NULL,
 };
