@@ -10,12 +10,6 @@
 
 /* The first that knows an input takes it, so the stricter of two that look alike comes first. */
 const tsp_format *const tsp_formats[] = {
-    &tsp_perf_format,
-    &tsp_json_format,
-    &tsp_pprof_format,
-    &tsp_proto_format,
-    &tsp_perf_script_format,
-    &tsp_ftrace_text_format,
-    &tsp_collapsed_format,
-    NULL,
+    &tsp_perf_format,        &tsp_json_format,        &tsp_pprof_format,     &tsp_proto_format,
+    &tsp_perf_script_format, &tsp_ftrace_text_format, &tsp_collapsed_format, NULL,
 };

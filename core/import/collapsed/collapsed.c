@@ -63,9 +63,21 @@ static bool split(tsp_str line, tsp_str *stack, total *count) {
   return stack->size && read_count(tsp_str_skip(line, start), count);
 }
 
+/* The start of one stack that is too deep for its count to be in sight. */
+static bool is_deep_stack(tsp_str head) {
+  enum { CONVINCING_FRAMES = 64 };
+  size_t frames = 0;
+  for (size_t i = 0; i < head.size; i++) {
+    if ((unsigned char)head.data[i] < ' ' || head.data[i] == '"') return false;
+    frames += head.data[i] == ';';
+  }
+  return head.size == TSP_DETECT_BYTES && frames >= CONVINCING_FRAMES;
+}
+
 /* A line of a log may end with a number too, so nearly all of them must. */
 static bool detect(tsp_str head) {
   if (memchr(head.data, '\0', head.size)) return false;
+  if (is_deep_stack(head)) return true;
   size_t good = 0, bad = 0, nested = 0;
   tsp_lines lines = tsp_lines_of(head, 0);
   for (tsp_line line; tsp_lines_next(&lines, &line);) {
@@ -105,9 +117,9 @@ static struct prefix shared_prefix(thread_state *state, tsp_str stack) {
   size_t count = 0;
   for (; count < state->prefixes.count; count++) {
     struct prefix next = state->prefixes.items[count];
-    if (next.size > stack.size || memcmp(stack.data + shared.size,
-                                         state->last_stack.data + shared.size,
-                                         next.size - shared.size) != 0)
+    if (next.size > stack.size ||
+        memcmp(stack.data + shared.size, state->last_stack.data + shared.size,
+               next.size - shared.size) != 0)
       break;
     shared = next;
   }

@@ -97,15 +97,21 @@ static bool read_owner(tsp_str text, tsp_script_heading *out) {
   return true;
 }
 
+/* A symbol such as `add` is hexadecimal too, but no other symbol follows it. */
+static bool starts_with_address(tsp_str text) {
+  uint64_t address = 0;
+  return tsp_take_digits(&text, 16, &address) && tsp_take_spaces(&text) && text.size &&
+         text.data[0] != '(';
+}
+
 static void read_event(tsp_str text, tsp_script_heading *out) {
   out->rest = text = tsp_trim(text);
   tsp_str word = tsp_take_word(&text);
   tsp_cell period = TSP_NULL;
   if (read_period(word, &period)) {
     tsp_take_spaces(&text);
-    tsp_script_frame frame;
     /* With no event between them, an address of decimal digits looks like a period. */
-    if (text.size == 0 || tsp_script_split_frame(text, &frame)) {
+    if (text.size == 0 || starts_with_address(text)) {
       out->period = period;
       out->rest = text;
     }
@@ -181,13 +187,12 @@ bool tsp_script_split_frame(tsp_str line, tsp_script_frame *out) {
 }
 
 bool tsp_script_own_frame(const tsp_script_heading *heading, tsp_script_frame *out) {
-  if (!tsp_script_split_frame(heading->rest, out)) return false;
   /* The `addr` column comes before the frame's address. */
-  tsp_script_frame second;
-  if (out->mapping.size && tsp_script_split_frame(out->symbol, &second) &&
-      !tsp_str_is(second.symbol, "[unknown]"))
-    out->symbol = second.symbol;
-  return true;
+  tsp_str second = heading->rest;
+  tsp_take_word(&second);
+  tsp_take_spaces(&second);
+  bool has_addr = starts_with_address(heading->rest) && starts_with_address(second);
+  return tsp_script_split_frame(has_addr ? second : heading->rest, out);
 }
 
 bool tsp_script_split_source(tsp_str line, tsp_script_frame *frame) {

@@ -7,9 +7,9 @@
 #include "core/import/perf_script/columns.h"
 #include "core/track/stack_batch.h"
 
-#define PERF_SCRIPT_STATS(X)                                                                     \
+#define PERF_SCRIPT_STATS(X)                                                                    \
   X(perf_text_parse_failure, ERROR, TRACE, "Samples or lines of perf text that cannot be read") \
-  X(perf_text_importer_sample_no_frames, NOTICE, TRACE, "Samples of perf text without a stack")  \
+  X(perf_text_importer_sample_no_frames, NOTICE, TRACE, "Samples of perf text without a stack") \
   X(perf_text_other_records, INFO, TRACE, "Records in perf text that are not samples")
 PERF_SCRIPT_STATS(TSP_DECLARE_STAT)
 TSP_DEFINE_STATS(tsp_perf_script_stats, PERF_SCRIPT_STATS)
@@ -179,9 +179,14 @@ static void end_sample(decoder *self) {
   self->has_heading = false;
   const tsp_script_heading *heading = &self->heading;
   sample *out = TSP_PUSH(self->importer->memory, &self->samples);
-  *out = (sample){heading->ts, heading->pid, heading->tid, heading->cpu, .weight = 1,
+  *out = (sample){heading->ts,
+                  heading->pid,
+                  heading->tid,
+                  heading->cpu,
+                  .weight = 1,
                   .name = intern_unless_empty(self, heading->name),
-                  .event = self->importer->unnamed_event, .unit = self->importer->count_unit};
+                  .event = self->importer->unnamed_event,
+                  .unit = self->importer->count_unit};
   if (heading->event.size) out->event = tsp_intern(&self->scribe->strings, heading->event);
   if (heading->period != TSP_NULL) {
     out->weight = heading->period;

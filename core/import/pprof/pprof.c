@@ -4,6 +4,7 @@
 #include "core/import/pprof/pprof.h"
 
 #include "core/import/proto/wire.h"
+#include "core/symbols/symbolizer.h"
 #include "core/track/stacks.h"
 #include "protos/profile.pb-c.h"
 
@@ -34,6 +35,7 @@ typedef struct function {
 } function;
 
 typedef struct importer {
+  const tsp_import *import;
   tsp_memory *memory;
   tsp_stacks *stacks;
   tsp_scribe *scribe;
@@ -73,11 +75,12 @@ static bool detect(tsp_str head) {
     counts[STRING_TABLE] += field.number == STRING_TABLE;
     records += field.number >= SAMPLE && field.number <= STRING_TABLE;
   }
-  return records >= (counts[SAMPLE_TYPE] ? 1 : CONVINCING_RECORDS);
+  return counts[SAMPLE_TYPE] > 0 || records >= CONVINCING_RECORDS;
 }
 
 static void *open_importer(const tsp_import *import) {
   importer *self = TSP_NEW(import->memory, importer);
+  self->import = import;
   self->memory = self->ids.memory = import->memory;
   self->stacks = tsp_stacks_of(import->trackers);
   self->unknown = tsp_intern_text(&import->trackers->draft.scribe.strings, "[unknown]");
@@ -165,7 +168,7 @@ static void read_function(importer *self, const void *record) {
   remember(self, FUNCTION, source->id, self->functions.count);
   *TSP_PUSH(self->memory, &self->functions) =
       (function){string_or(self, source->name, string_or(self, source->system_name, self->unknown)),
-                 string_or(self, source->filename, 0), 0};
+                 string_or(self, source->filename, 0), source->start_line};
 }
 
 static void read_lines(importer *self, const Pprof__Location *location) {
@@ -185,12 +188,18 @@ static void read_location(importer *self, const void *record) {
   const Pprof__Location *location = record;
   tsp_stacks *stacks = self->stacks;
   tsp_row mapping = recall(self, MAPPING, location->mapping_id);
-  if (mapping == TSP_NO_ROW) mapping = tsp_mapping_of(stacks, &(tsp_mapping){.name = self->unknown});
-  uint64_t start = stacks->mappings.items[mapping].start;
+  if (mapping == TSP_NO_ROW)
+    mapping = tsp_mapping_of(stacks, &(tsp_mapping){.name = self->unknown});
+  const tsp_mapping *file = &stacks->mappings.items[mapping];
+  uint64_t rel_pc = location->address;
+  if (rel_pc >= file->start) rel_pc += file->exact_offset - file->start;
   read_lines(self, location);
-  tsp_row frame =
-      tsp_frame_add(stacks, mapping, location->address - (location->address >= start ? start : 0),
-                    self->symbols.count ? self->symbols.items[0].name : self->unknown);
+  tsp_strid name = self->symbols.count ? self->symbols.items[0].name : self->unknown;
+  if (self->symbols.count == 0 && file->build_id) {
+    name = 0;
+    tsp_symbolize_mapping(tsp_symbolizer_of(self->import), mapping);
+  }
+  tsp_row frame = tsp_frame_add(stacks, mapping, rel_pc, name);
   stacks->frames.items[frame].symbol_set =
       tsp_symbols_add(stacks, self->symbols.items, self->symbols.count);
   remember(self, LOCATION, location->id, frame);
