@@ -172,8 +172,7 @@ tsp_status tsp_intersect(tsp_intervals *const *sets, size_t count, tsp_pulse *pu
   for (uint32_t group = 0; group < sets[0]->keys.count; group++)
     if (start_group(&self, group)) TSP_TRY(sweep(&self));
   for (size_t i = 0; i < count; i++) { /* A set outlives this call, and may be used again. */
-    tsp_release(sets[i]->rows.memory, self.lanes[i].groups.spans);
-    tsp_release(sets[i]->rows.memory, self.lanes[i].groups.starts);
+    tsp_spans_release(&sets[i]->rows, &self.lanes[i].groups);
     tsp_release(sets[i]->rows.memory, (void *)self.lanes[i].open.items);
   }
   return TSP_OK;

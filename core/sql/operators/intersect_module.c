@@ -7,18 +7,24 @@
  *
  * An aggregate can read any subquery, even one that names an enclosing WITH or a parameter. The
  * steps pass pointers, which SQL can neither see nor forge. SQLite evaluates the SELECT around
- * __intersect() once, however often a join scans the rows. */
+ * __intersect() once, however often a join scans the rows.
+ *
+ * The passes of sweeps.h go the same way. Their set may also be `__samples(id, ts, value, keys)`.
+ *
+ *   SELECT ts, value_0 AS open, key_0 AS cpu
+ *   FROM __sweep_rows((SELECT __sweep('count', __intervals(id, ts, dur, cpu), 0) FROM a)) */
 #include <inttypes.h>
 
 #include "core/sql/functions.h"
 #include "core/sql/operators/intersect.h"
 #include "core/sql/operators/operators.h"
+#include "core/sql/operators/sweeps.h"
 #include "core/sql/values.h"
 
 #define SET_POINTER "tsp_intervals"
 #define RESULT_POINTER "tsp_intersection"
 
-enum { ARGUMENT_ID, ARGUMENT_TS, ARGUMENT_DUR, ARGUMENT_FIRST_KEY };
+enum { ARGUMENT_ID, ARGUMENT_TS, ARGUMENT_DUR, ARGUMENT_VALUE = ARGUMENT_DUR, ARGUMENT_FIRST_KEY };
 
 typedef struct intersection {
   tsp_rowset rows;   /* Its scope owns this struct. */
@@ -35,7 +41,7 @@ typedef struct collector {
   tsp_intervals *set;
 } collector;
 
-static tsp_status collect(const tsp_call *call, tsp_error *err) {
+static tsp_status add_to_set(const tsp_call *call, bool is_sample, tsp_error *err) {
   if (call->argc < ARGUMENT_FIRST_KEY || call->argc > ARGUMENT_FIRST_KEY + TSP_INTERSECT_MAX_KEYS)
     return tsp_fail(err, TSP_BAD_INPUT,
                     "interval intersect: expected id, ts, dur and at most %d partition columns",
@@ -47,17 +53,24 @@ static tsp_status collect(const tsp_call *call, tsp_error *err) {
   if (!self->set) self->set = tsp_intervals_new(self->memory, key_count);
 
   int64_t ts = sqlite3_value_int64(call->argv[ARGUMENT_TS]);
-  int64_t dur = sqlite3_value_int64(call->argv[ARGUMENT_DUR]);
-  if (dur < 0)
-    return tsp_fail(err, TSP_BAD_INPUT,
-                    "interval intersect: the interval at ts %" PRId64
-                    " has the negative dur %" PRId64 ". Leave it out, or give it an end",
-                    ts, dur);
+  int64_t dur = is_sample ? 0 : sqlite3_value_int64(call->argv[ARGUMENT_DUR]);
   tsp_value keys[TSP_INTERSECT_MAX_KEYS];
   for (size_t i = 0; i < key_count; i++)
     keys[i] = tsp_sqlite_value(call->argv[ARGUMENT_FIRST_KEY + i]);
   tsp_intervals_add(self->set, tsp_sqlite_value(call->argv[ARGUMENT_ID]), ts, dur, keys);
+  if (!is_sample) return TSP_OK;
+  tsp_rowset *rows = &self->set->rows;
+  tsp_value value = {TSP_VALUE_REAL, .real = sqlite3_value_double(call->argv[ARGUMENT_VALUE])};
+  tsp_rowset_put(rows, TSP_SAMPLE_VALUE, rows->count - 1, tsp_rowset_keep(rows, value));
   return TSP_OK;
+}
+
+static tsp_status collect_interval(const tsp_call *call, tsp_error *err) {
+  return add_to_set(call, false, err);
+}
+
+static tsp_status collect_sample(const tsp_call *call, tsp_error *err) {
+  return add_to_set(call, true, err);
 }
 
 static void free_set(void *set) {
@@ -72,6 +85,31 @@ static void finish_collecting(sqlite3_context *context) {
     tsp_memory_free(self->memory);
 }
 
+/* Makes empty rows the call's result, which frees them even if the call then fails. */
+static tsp_rowset *return_rows(const tsp_call *call) {
+  tsp_memory *memory = tsp_memory_new();
+  intersection *result = memory ? tsp_try_alloc(memory, sizeof *result) : NULL;
+  if (!result) {
+    tsp_memory_free(memory);
+    tsp_out_of_memory();
+  }
+  *result = (intersection){{.memory = memory}, 1};
+  sqlite3_result_pointer(call->context, result, RESULT_POINTER, release);
+  return &result->rows;
+}
+
+static tsp_status check_all_end(const tsp_rowset *rows, tsp_error *err) {
+  for (tsp_row row = 0; row < rows->count; row++) {
+    int64_t dur = tsp_rowset_get(rows, TSP_SPAN_DUR, row).cell;
+    if (dur < 0)
+      return tsp_fail(err, TSP_BAD_INPUT,
+                      "interval intersect: the interval at ts %" PRId64
+                      " has the negative dur %" PRId64 ". Leave it out, or give it an end",
+                      tsp_rowset_get(rows, TSP_SPAN_TS, row).cell, dur);
+  }
+  return TSP_OK;
+}
+
 /* NULL if any set is empty. */
 static tsp_status intersect(const tsp_call *call, tsp_error *err) {
   if (call->argc < 1 || call->argc > TSP_INTERSECT_MAX_SETS)
@@ -83,30 +121,33 @@ static tsp_status intersect(const tsp_call *call, tsp_error *err) {
     if (!sets[i]) return TSP_OK;
     if (sets[i]->key_count != sets[0]->key_count)
       return tsp_fail(err, TSP_BAD_INPUT, "interval intersect: the tables' partitions differ");
+    TSP_TRY(check_all_end(&sets[i]->rows, err));
   }
-  tsp_memory *memory = tsp_memory_new();
-  intersection *result = memory ? tsp_try_alloc(memory, sizeof *result) : NULL;
-  if (!result) {
-    tsp_memory_free(memory);
-    return tsp_fail_no_memory(err);
-  }
-  *result = (intersection){{.memory = memory}, 1};
-  sqlite3_result_pointer(call->context, result, RESULT_POINTER, release); /* Even if we fail. */
-  return tsp_intersect(sets, (size_t)call->argc, &call->catalog->pulse, &result->rows);
+  return tsp_intersect(sets, (size_t)call->argc, &call->catalog->pulse, return_rows(call));
+}
+
+static tsp_status sweep(const tsp_call *call, tsp_error *err) {
+  const tsp_intervals *set = sqlite3_value_pointer(call->argv[1], SET_POINTER);
+  if (!set) return TSP_OK;
+  return tsp_sweep(tsp_sqlite_text(call->argv[0]), set, sqlite3_value_int64(call->argv[2]),
+                   &call->catalog->pulse, return_rows(call), err);
 }
 
 const tsp_function tsp_intersect_functions[] = {
-    {"__intervals", -1, .run = collect, .final = finish_collecting},
+    {"__intervals", -1, .run = collect_interval, .final = finish_collecting},
+    {"__samples", -1, .run = collect_sample, .final = finish_collecting},
+    {"__sweep", 3, .run = sweep, .types = "t"},
     {"__intersect", -1, .run = intersect},
     {0},
 };
 
-static int connect_table(sqlite3 *db, void *unused, int argc, const char *const *argv,
+static int connect_table(sqlite3 *db, void *prefix, int argc, const char *const *argv,
                          sqlite3_vtab **out, char **error) {
-  (void)unused, (void)argc, (void)argv, (void)error;
+  (void)argc, (void)argv, (void)error;
   sqlite3_str *text = sqlite3_str_new(db);
   sqlite3_str_appendall(text, "CREATE TABLE x(ts INTEGER, dur INTEGER");
-  for (int i = 0; i < TSP_INTERSECT_MAX_SETS; i++) sqlite3_str_appendf(text, ", id_%d", i);
+  for (int i = 0; i < TSP_INTERSECT_MAX_SETS; i++)
+    sqlite3_str_appendf(text, ", %s_%d", (char *)prefix, i);
   for (int i = 0; i < TSP_INTERSECT_MAX_KEYS; i++) sqlite3_str_appendf(text, ", key_%d", i);
   sqlite3_str_appendall(text, ", intersection HIDDEN)");
   int result = tsp_operator_declare(db, text);
@@ -165,5 +206,7 @@ static const sqlite3_module module = {
 };
 
 int tsp_intersect_register(tsp_catalog *catalog) {
-  return sqlite3_create_module(catalog->db, "__intersection_rows", &module, NULL);
+  int result = sqlite3_create_module(catalog->db, "__intersection_rows", &module, (void *)"id");
+  if (result != SQLITE_OK) return result;
+  return sqlite3_create_module(catalog->db, "__sweep_rows", &module, (void *)"value");
 }

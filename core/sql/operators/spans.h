@@ -30,6 +30,11 @@ typedef struct tsp_span_groups {
 tsp_status tsp_spans_arrange(const tsp_rowset *rows, const uint32_t *groups, size_t group_count,
                              tsp_pulse *pulse, tsp_span_groups *out);
 
+static inline void tsp_spans_release(const tsp_rowset *rows, const tsp_span_groups *groups) {
+  tsp_release(rows->memory, groups->spans);
+  tsp_release(rows->memory, groups->starts);
+}
+
 static inline tsp_span_list tsp_spans_of(const tsp_span_groups *groups, size_t group) {
   size_t start = groups->starts[group];
   return (tsp_span_list){groups->spans + start, groups->starts[group + 1] - start};
