@@ -82,7 +82,7 @@ static int register_plain(sqlite3 *db, const tsp_function *function, tsp_trace *
 static const tsp_function *const lists[] = {
     tsp_trace_functions,  tsp_newer_scalars,    tsp_newer_aggregates,    tsp_text_functions,
     tsp_regexp_functions, tsp_clock_functions,  tsp_latest_functions,    tsp_stack_functions,
-    tsp_export_functions, tsp_ftrace_functions, tsp_intersect_functions,
+    tsp_export_functions, tsp_ftrace_functions, tsp_intersect_functions, tsp_hash_functions,
 };
 
 tsp_status tsp_functions_install(tsp_catalog *catalog, bool allow_file_access, tsp_error *err) {

@@ -46,6 +46,7 @@ extern const tsp_function tsp_trace_functions[];
 extern const tsp_function tsp_newer_scalars[];
 extern const tsp_function tsp_newer_aggregates[];
 extern const tsp_function tsp_text_functions[];
+extern const tsp_function tsp_hash_functions[];
 extern const tsp_function tsp_regexp_functions[];
 extern const tsp_function tsp_clock_functions[];
 extern const tsp_function tsp_latest_functions[];

@@ -19,6 +19,11 @@ extern const tsp_module tsp_library[];
 /* The module of the library that every session starts with. */
 #define TSP_PRELUDE "prelude"
 
+/* A module such as `a._b` serves others, and is neither described nor suggested. */
+static inline bool tsp_module_is_private(const tsp_module *module) {
+  return strstr(module->name, "._") != NULL;
+}
+
 typedef struct tsp_packages tsp_packages;
 
 /* A set that adds to `base`, which it borrows. NULL stands for the library alone, here and where a

@@ -181,7 +181,7 @@ static tsp_status write_tables(void *context, tsp_error *err) {
   for (size_t i = 0; i < TABLE_COUNT; i++)
     TSP_TRY(add_table(w, defs[i].name, &defs[i], defs[i].column_count));
   for (const tsp_module *module = tsp_library; module->name; module++)
-    TSP_TRY(add_module(w, module));
+    if (!tsp_module_is_private(module)) TSP_TRY(add_module(w, module));
   for (size_t i = 0; i < TABLE_COUNT; i++)
     w->out->relations[i] = (tsp_relation){defs[i].name, tsp_table_maker_finish(&w->makers[i]),
                                           defs[i].column_count, .is_made = true};

@@ -30,29 +30,6 @@ static tsp_status str_split(const tsp_call *call, tsp_error *err) {
   return TSP_OK;
 }
 
-static uint64_t fnv1a(uint64_t hash, uint8_t byte) {
-  return (hash ^ byte) * 0x100000001b3U;
-}
-
-/* FNV-1a over the arguments' bytes, an integer's lowest first. People store these values. */
-static tsp_status hash(const tsp_call *call, tsp_error *err) {
-  uint64_t result = 0xcbf29ce484222325U;
-  for (int i = 0; i < call->argc; i++) {
-    tsp_value value = tsp_sqlite_value(call->argv[i]);
-    if (value.type == TSP_VALUE_INTEGER) {
-      for (int shift = 0; shift < 64; shift += 8)
-        result = fnv1a(result, (uint8_t)((uint64_t)value.integer >> shift));
-    } else if (value.type == TSP_VALUE_TEXT) {
-      for (const char *at = value.bytes.data; *at; at++) result = fnv1a(result, (uint8_t)*at);
-    } else {
-      return tsp_fail(err, TSP_BAD_INPUT, "hash: argument %d must be an integer or text%s", i + 1,
-                      value.type == TSP_VALUE_NULL ? ", not NULL" : "");
-    }
-  }
-  sqlite3_result_int64(call->context, (int64_t)result);
-  return TSP_OK;
-}
-
 static tsp_status reverse(const tsp_call *call, tsp_error *err) {
   tsp_str text = tsp_sqlite_text(call->argv[0]);
   char *reversed = sqlite3_malloc64(text.size + 1);
@@ -122,7 +99,6 @@ static tsp_status base64_decode(const tsp_call *call, tsp_error *err) {
 
 const tsp_function tsp_text_functions[] = {
     {"str_split", 3, .run = str_split},
-    {"hash", -1, .run = hash},
     {"reverse", 1, .run = reverse, .types = "t"},
     {"demangle", 1, .run = demangle, .types = "t"},
     {"unhex", 1, .run = unhex, .types = "t"},

@@ -79,15 +79,18 @@ static tsp_status refuse_unknown(const tsp_statement *statement, tsp_module_list
                                  tsp_error *err) {
   const char *wanted = statement->definition.name;
   candidate *ranked = tsp_alloc(statement->memory, modules.count * sizeof *ranked);
+  size_t count = 0;
   for (size_t i = 0; i < modules.count; i++) {
+    if (tsp_module_is_private(modules.items[i])) continue;
     const char *name = modules.items[i]->name;
-    ranked[i] = (candidate){name, 0, edit_distance(wanted, name)};
+    candidate *next = &ranked[count++];
+    *next = (candidate){name, 0, edit_distance(wanted, name)};
     for (size_t at = 0; name[at] && name[at] == wanted[at]; at++)
-      ranked[i].shared_parts += name[at] == '.';
+      next->shared_parts += name[at] == '.';
   }
-  qsort(ranked, modules.count, sizeof *ranked, compare_candidates);
+  qsort(ranked, count, sizeof *ranked, compare_candidates);
   tsp_buffer nearest = {.memory = statement->memory};
-  for (size_t i = 0; i < TSP_MIN(modules.count, SUGGESTIONS); i++)
+  for (size_t i = 0; i < TSP_MIN(count, SUGGESTIONS); i++)
     tsp_buffer_printf(&nearest, "%s%s", i ? ", " : "", ranked[i].name);
   return tsp_fail_at(&statement->text, statement->definition.name_at, err,
                      "INCLUDE: unknown module '%.200s'. The nearest are: %s", wanted,
