@@ -46,7 +46,8 @@ static void add_default_debug_folders(tsp_search *search, const char *root) {
 void tsp_search_init(tsp_search *search, const tsp_load_options *options, tsp_memory *memory) {
   const tsp_symbol_options *symbols = &options->symbols;
   *search = (tsp_search){memory, symbols, options->is_upload,
-                         symbols->sysroot ? symbols->sysroot : "", .lock = tsp_mutex_new(memory)};
+                         .sysroot = symbols->sysroot ? symbols->sysroot : "",
+                         .lock = tsp_mutex_new(memory)};
   if (symbols->app_path) *TSP_PUSH(memory, &search->app_folders) = symbols->app_path;
   add_list(&search->app_folders, symbols->extra_lib_paths, memory);
 
