@@ -125,6 +125,12 @@ static void read_event(tsp_str text, tsp_script_heading *out) {
 
 /* Old versions of perf record no times unless they are asked to. */
 static bool split_without_time(tsp_str line, tsp_script_heading *out) {
+  const char *colon = memmem(line.data, line.size, ": ", 2);
+  if (colon) {
+    size_t size = (size_t)(colon - line.data) + 1;
+    out->rest = tsp_trim(tsp_str_skip(line, size));
+    line.size = size;
+  }
   if (!tsp_drop_suffix(&line, TSP_STR(":"))) return false;
   out->event = take_last_word(&line);
   tsp_str before = line;
@@ -154,17 +160,18 @@ bool tsp_script_split_heading(tsp_str line, tsp_script_heading *out) {
 /* A path may have parentheses of its own, as in "(/tmp/a (deleted))", and so may a symbol. */
 static tsp_str take_mapping(tsp_str *text) {
   if (text->size == 0 || text->data[text->size - 1] != ')') return TSP_STR("");
-  size_t depth = 1;
-  for (size_t open = text->size - 1; open-- > 0;) {
-    if ((text->data[open] | 1) != ')') continue; /* Neither of the two. */
-    depth += text->data[open] == ')' ? 1 : (size_t)-1;
-    if (depth > 0) continue;
-    if (open > 0 && text->data[open - 1] != ' ') break;
-    tsp_str mapping = {text->data + open + 1, text->size - open - 2};
-    *text = tsp_trim((tsp_str){text->data, open});
-    return mapping;
+  const char *open = text->data + text->size - 1;
+  for (size_t depth = 1; depth > 0; depth--) {
+    const char *end = open;
+    open = memrchr(text->data, '(', (size_t)(end - text->data));
+    if (!open) return TSP_STR("");
+    for (const char *at = open; (at = memchr(at, ')', (size_t)(end - at))); at++) depth++;
   }
-  return TSP_STR("");
+  tsp_str symbol = {text->data, (size_t)(open - text->data)};
+  if (symbol.size && open[-1] != ' ') return TSP_STR("");
+  tsp_str mapping = {open + 1, text->size - symbol.size - 2};
+  *text = tsp_trim(symbol);
+  return mapping;
 }
 
 static tsp_str without_offset(tsp_str symbol) {

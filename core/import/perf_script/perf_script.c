@@ -61,7 +61,16 @@ static bool is_other_record(const tsp_script_heading *heading) {
   return tsp_str_starts_with(heading->event.size ? heading->event : heading->rest, prefix);
 }
 
-/* A heading that starts the text is enough if it has the usual columns. Any other needs a frame. */
+/* Whether a heading is unlike any line of a log, even with no frame under it. */
+static bool is_sure_heading(const tsp_script_heading *heading, bool starts_text) {
+  tsp_script_frame frame;
+  bool has_frame = tsp_script_own_frame(heading, &frame);
+  if (has_frame && (tsp_first_char(frame.mapping) == '/' || tsp_first_char(frame.mapping) == '['))
+    return true;
+  return heading->ts != TSP_NULL && heading->tid != TSP_NULL &&
+         (is_other_record(heading) || (starts_text && (heading->event.size || has_frame)));
+}
+
 static bool detect(tsp_str head) {
   tsp_lines lines = tsp_lines_of(head, 0);
   size_t others = 0;
@@ -72,10 +81,7 @@ static bool detect(tsp_str head) {
     tsp_script_heading heading;
     tsp_script_frame frame;
     if (tsp_script_split_heading(line.text, &heading)) {
-      if (heading.ts != TSP_NULL && heading.tid != TSP_NULL &&
-          ((others <= 1 && heading.event.size) || is_other_record(&heading) ||
-           (tsp_script_own_frame(&heading, &frame) && frame.mapping.size)))
-        return true;
+      if (is_sure_heading(&heading, others <= 1)) return true;
       after_heading = true;
     } else if (after_heading && is_indented(line.text) &&
                tsp_script_split_frame(line.text, &frame)) {
