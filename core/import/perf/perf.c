@@ -16,7 +16,6 @@
 #include "core/import/perf/records.h"
 #include "core/import/perf/rows.h"
 #include "core/import/perf/stats.h"
-#include "core/track/clocks.h"
 
 TSP_DEFINE_STATS(tsp_perf_stats, TSP_PERF_STATS)
 
@@ -52,15 +51,6 @@ typedef struct perf_importer {
 static bool detect(tsp_str head) {
   return tsp_str_starts_with(head, TSP_STR("PERFILE2")) ||
          tsp_str_starts_with(head, TSP_STR("2ELIFREP"));
-}
-
-static void choose_clock(perf_importer *self) {
-  tsp_trackers *trackers = self->import->trackers;
-  const tsp_perf_attr *attr = tsp_perf_attr_of_id(&self->recording, 0);
-  tsp_clocks *clocks = tsp_clocks_of(trackers);
-  if (attr && tsp_clocks_choose(clocks, tsp_clocks_get(clocks, attr->clock, 0)))
-    tsp_metadata_integer(&trackers->metadata, TSP_METADATA_SINGLE, TSP_STR("trace_time_clock_id"),
-                         attr->clock);
 }
 
 /* The handler of the first event. By then every chunk has been through every step. */
@@ -194,7 +184,6 @@ static bool read_features(perf_importer *self, tsp_chunk *chunk) {
 
 static void end_input(perf_importer *self, tsp_chunk *chunk) {
   uint64_t size = chunk->offset + chunk->bytes.size;
-  choose_clock(self);
   bool whole = self->data_end == ENDLESS ? !self->is_unfinished
                                          : size >= self->data_end && read_features(self, chunk);
   tsp_release(self->import->memory, self->tail.data);

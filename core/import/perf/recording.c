@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "core/track/clocks.h"
+
 enum { FIRST_ATTR_BYTES = 64, WORD = sizeof(uint64_t), PERF_CLOCK = 10 };
 enum { INHERIT = 1 << 1, FREQUENCY = 1 << 10, SAMPLE_ID_ALL = 1 << 18, USE_CLOCKID = 1 << 25 };
 
@@ -18,6 +20,12 @@ void tsp_perf_recording_init(tsp_perf_recording *recording, tsp_trackers *tracke
 static uint32_t clock_of(uint32_t clockid) {
   static const uint32_t clocks[] = {[0] = 1, [1] = 3, [4] = 5, [5] = 2, [6] = 4, [7] = 6};
   return clockid < TSP_COUNT_OF(clocks) && clocks[clockid] ? clocks[clockid] : PERF_CLOCK;
+}
+
+static void choose_clock(tsp_trackers *trackers, uint32_t id) {
+  tsp_clocks *clocks = tsp_clocks_of(trackers);
+  if (tsp_clocks_choose(clocks, tsp_clocks_get(clocks, id, 0)))
+    tsp_metadata_integer(&trackers->metadata, TSP_METADATA_SINGLE, TSP_STR("trace_time_clock_id"), id);
 }
 
 bool tsp_perf_add_attr(tsp_perf_recording *recording, tsp_str attr, tsp_str ids) {
@@ -42,6 +50,7 @@ bool tsp_perf_add_attr(tsp_perf_recording *recording, tsp_str attr, tsp_str ids)
   added->sample_id_all = flags & SAMPLE_ID_ALL;
   if (flags & FREQUENCY) added->period = 1;
 
+  if (added->index == 0) choose_clock(recording->trackers, added->clock);
   *TSP_PUSH(memory, &recording->attrs) = added;
   for (size_t i = 0; i < ids.size / WORD; i++)
     tsp_map_set_pointer(&recording->attrs_by_id, tsp_perf_word(ids.data, i), 0, added);

@@ -41,7 +41,8 @@ typedef struct tsp_perf_recording {
 
 void tsp_perf_recording_init(tsp_perf_recording *recording, tsp_trackers *trackers);
 
-/* `ids` is an array of u64. False, adding nothing, if the attr is too short to be one. */
+/* `ids` is an array of u64. False, adding nothing, if the attr is too short to be one. The clock of
+ * the first becomes that of the trace. */
 bool tsp_perf_add_attr(tsp_perf_recording *recording, tsp_str attr, tsp_str ids);
 
 /* NULL for an id that no attr has. */
