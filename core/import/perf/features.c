@@ -59,9 +59,9 @@ static void read_build_ids(tsp_perf_recording *recording, tsp_perf_reader *secti
 static void read_release(tsp_perf_recording *recording, tsp_str release) {
   tsp_trackers *trackers = recording->trackers;
   tsp_metadata_text(&trackers->metadata, TSP_METADATA_SINGLE, TSP_STR("system_release"), release);
+  recording->release = intern(recording, release);
+  const char *text = tsp_pool_text(&trackers->draft.trace->strings, recording->release).data;
   char *end = NULL;
-  const char *text =
-      tsp_pool_text(&trackers->draft.trace->strings, intern(recording, release)).data;
   unsigned major = (unsigned)strtoul(text, &end, 10);
   if (*end != '.') return;
   tsp_machine *machine = tsp_machine_of(trackers);

@@ -60,11 +60,15 @@ static void start_rows(void *importer, int64_t ts, const uint8_t *payload, size_
   const tsp_import *import = self->import;
   tsp_release(import->memory, self->head.data);
   tsp_processes_claim_idle(&import->trackers->processes);
+  tsp_symbolizer_set_origin(
+      tsp_symbolizer_of(import),
+      tsp_pool_text(&import->trackers->draft.trace->strings, self->recording.release));
   tsp_perf_spaces_settle(&self->spaces, &self->recording);
   tsp_perf_unwind_all(&self->stacks, import, self->recording.arch, &self->spaces, &self->chains);
   tsp_pool_drop_index(&self->chains.pool);
-  self->rows = (tsp_perf_rows){&self->recording, &self->spaces, &self->tasks,
-                               .tracepoints = tsp_perf_tracepoints_new(&self->recording)};
+  self->rows =
+      (tsp_perf_rows){&self->recording, &self->spaces, &self->tasks,
+                      .tracepoints = tsp_perf_tracepoints_new(&self->recording, import->options)};
   self->rows.callsites = tsp_perf_callsites_new(import, &self->recording, &self->spaces,
                                                 &self->chains, &self->records.deferred);
   self->tasks.fills_sched = !tsp_perf_tracepoints_fill_sched(self->rows.tracepoints);
@@ -81,6 +85,7 @@ static void *open_import(const tsp_import *import) {
   self->data_end = ENDLESS;
   self->tasks.trackers = import->trackers;
   tsp_perf_recording_init(&self->recording, import->trackers);
+  tsp_perf_user_stacks_init(&self->stacks, import);
   tsp_pool_init(&self->chains.pool, memory);
   self->chains.lock = tsp_mutex_new(memory);
   self->records = (tsp_perf_records){

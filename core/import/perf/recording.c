@@ -25,7 +25,8 @@ static uint32_t clock_of(uint32_t clockid) {
 static void choose_clock(tsp_trackers *trackers, uint32_t id) {
   tsp_clocks *clocks = tsp_clocks_of(trackers);
   if (tsp_clocks_choose(clocks, tsp_clocks_get(clocks, id, 0)))
-    tsp_metadata_integer(&trackers->metadata, TSP_METADATA_SINGLE, TSP_STR("trace_time_clock_id"), id);
+    tsp_metadata_integer(&trackers->metadata, TSP_METADATA_SINGLE, TSP_STR("trace_time_clock_id"),
+                         id);
 }
 
 bool tsp_perf_add_attr(tsp_perf_recording *recording, tsp_str attr, tsp_str ids) {

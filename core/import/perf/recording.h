@@ -31,7 +31,7 @@ typedef struct tsp_perf_recording {
   tsp_map attrs_by_id;
   tsp_map names_by_kind; /* From a type and a config. */
   tsp_map build_ids;     /* From a path to hex text, both as string ids. */
-  tsp_strid arch, command;
+  tsp_strid arch, release, command;
   bool is_simpleperf, traces_off_cpu;
   bool has_switches_of_threads; /* Records of each thread's own context switches. */
   tsp_buffer tracing_data;      /* The formats of tracepoints. */

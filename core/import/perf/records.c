@@ -13,6 +13,7 @@ typedef struct listed_sample {
   const char *body; /* NULL if it is the next in the copies. */
   uint64_t offset;
   uint16_t size, misc;
+  bool is_inner; /* Then the offset is that of the record around it. */
 } listed_sample;
 
 /* A chunk's state. */
@@ -48,7 +49,9 @@ void tsp_perf_decode_listed(tsp_chunk *chunk) {
     const listed_sample *next = &list->samples.items[i];
     tsp_str body =
         next->body ? (tsp_str){next->body, next->size} : tsp_perf_take(&copies, next->size);
-    if (!tsp_perf_decode_sample(&list->decoder, next->attr, next->misc, body, &chunk->events))
+    uint64_t offset = next->is_inner ? 0 : next->offset + PERF_HEADER_BYTES;
+    if (!tsp_perf_decode_sample(&list->decoder, next->attr, next->misc, body, offset,
+                                &chunk->events))
       tsp_stats_at_byte(&chunk->scribe.stats, &tsp_stat_perf_record_skipped, next->offset);
   }
   tsp_perf_stack_writer_flush(&list->decoder.stack_writer);
@@ -65,13 +68,14 @@ static sample_list *list_of(tsp_perf_records *records, tsp_chunk *chunk) {
 }
 
 static inline bool list_sample(tsp_perf_records *records, tsp_chunk *chunk,
-                               const tsp_perf_record *record) {
+                               const tsp_perf_record *record, bool is_inner) {
   const tsp_perf_attr *attr = tsp_perf_attr_of_sample(records->recording, record->body);
   if (!attr) return false;
   sample_list *list = list_of(records, chunk);
   *TSP_PUSH(records->memory, &list->samples) =
-      (listed_sample){attr, record->is_transient ? NULL : record->body.data, record->offset,
-                      (uint16_t)record->body.size, record->misc};
+      (listed_sample){attr,           record->is_transient ? NULL : record->body.data,
+                      record->offset, (uint16_t)record->body.size,
+                      record->misc,   is_inner};
   if (!record->is_transient) return true;
   tsp_buffer_append(&list->copies, record->body);
   if (list->copies.size > MOST_COPIED_BYTES) tsp_perf_decode_listed(chunk);
@@ -349,7 +353,7 @@ static bool read_record(reading *in) {
 static inline void take_record(tsp_perf_records *records, tsp_chunk *chunk, tsp_perf_framer *framer,
                                const tsp_perf_record *record) {
   bool whole = TSP_LIKELY(record->type == PERF_SAMPLE)
-                   ? list_sample(records, chunk, record)
+                   ? list_sample(records, chunk, record, framer != &records->file)
                    : read_record(&(reading){records, records->recording, chunk, framer, record,
                                             tsp_perf_reader_of(record->body)});
   if (!whole)

@@ -143,7 +143,7 @@ static void pack_part(tsp_buffer *payload, tsp_str part) {
 }
 
 bool tsp_perf_decode_sample(tsp_perf_decoder *decoder, const tsp_perf_attr *attr, uint16_t misc,
-                            tsp_str body, tsp_events *events) {
+                            tsp_str body, uint64_t offset, tsp_events *events) {
   fields read;
   tsp_perf_sample *sample = &read.sample;
   sample->mode = misc & PERF_MODE_MASK;
@@ -157,6 +157,7 @@ bool tsp_perf_decode_sample(tsp_perf_decoder *decoder, const tsp_perf_attr *attr
   }
   uint64_t stack = chain.size > WORD ? tsp_intern(&decoder->chains, chain) : 0;
   if (read.user.registers.size && words_before_user_code(read.chain) == read.chain.size / WORD) {
+    read.user.offset = offset ? offset + (uint64_t)(read.user.bytes.data - body.data) : 0;
     read.user.ts = read.ts;
     read.user.pid = sample->pid;
     read.user.known_chain = (uint32_t)stack;

@@ -31,9 +31,10 @@ typedef struct tsp_perf_decoder {
 void tsp_perf_decoder_init(tsp_perf_decoder *decoder, tsp_memory *memory, tsp_event_kind kind,
                            tsp_perf_chains *chains, tsp_perf_user_stacks *stacks);
 
-/* False, adding no event, if the record is damaged. */
+/* `offset` is that of the body in the input, or 0 if it is compressed there. False, adding no
+ * event, if the record is damaged. */
 bool tsp_perf_decode_sample(tsp_perf_decoder *decoder, const tsp_perf_attr *attr, uint16_t misc,
-                            tsp_str body, tsp_events *events);
+                            tsp_str body, uint64_t offset, tsp_events *events);
 
 /* For after the unwinding. The sample borrows from the payload. */
 void tsp_perf_unpack_sample(const uint8_t *payload, tsp_perf_sample *out);

@@ -39,6 +39,7 @@ typedef struct format {
 struct tsp_perf_tracepoints {
   tsp_perf_recording *recording;
   tsp_draft *draft;
+  bool keeps_rows; /* Of `ftrace_event`. */
   tsp_map formats; /* By the kernel's id, for each that was recorded. */
   bool fills_sched;
   tsp_buffer args; /* Kernel modules want the draft's writer for themselves. */
@@ -138,11 +139,12 @@ static format *format_of(const tsp_perf_tracepoints *self, const tsp_perf_attr *
                                             : NULL;
 }
 
-tsp_perf_tracepoints *tsp_perf_tracepoints_new(tsp_perf_recording *recording) {
+tsp_perf_tracepoints *tsp_perf_tracepoints_new(tsp_perf_recording *recording,
+                                               const tsp_load_options *options) {
   tsp_draft *draft = &recording->trackers->draft;
   tsp_perf_tracepoints *self = TSP_NEW(draft->memory, tsp_perf_tracepoints);
-  *self = (tsp_perf_tracepoints){recording, draft, .formats.memory = draft->memory,
-                                 .args.memory = draft->memory};
+  *self = (tsp_perf_tracepoints){recording, draft, !options->no_ftrace_raw,
+                                 .formats.memory = draft->memory, .args.memory = draft->memory};
   for (size_t i = 0; i < recording->attrs.count; i++) {
     const tsp_perf_attr *attr = recording->attrs.items[i];
     if (attr->type != PERF_TYPE_TRACEPOINT) continue;
@@ -225,7 +227,8 @@ void tsp_perf_add_tracepoint(tsp_perf_tracepoints *tracepoints, int64_t ts,
                             .tid = sample->tid,
                             .args = tsp_buffer_str(&tracepoints->args)};
   tsp_kernel *kernel = tsp_kernel_of(tracepoints->recording->trackers);
-  tsp_builder_set(&draft->tables[TSP_TABLE_ftrace_event], tsp_kernel_record(kernel, &event),
-                  TSP_COL_ftrace_event_common_flags, (uint8_t)sample->raw.data[FLAGS_OFFSET]);
+  if (tracepoints->keeps_rows)
+    tsp_builder_set(&draft->tables[TSP_TABLE_ftrace_event], tsp_kernel_record(kernel, &event),
+                    TSP_COL_ftrace_event_common_flags, (uint8_t)sample->raw.data[FLAGS_OFFSET]);
   if (layout->is_dispatched) tsp_kernel_dispatch(kernel, &event);
 }

@@ -9,7 +9,8 @@
 
 typedef struct tsp_perf_tracepoints tsp_perf_tracepoints;
 
-tsp_perf_tracepoints *tsp_perf_tracepoints_new(tsp_perf_recording *recording);
+tsp_perf_tracepoints *tsp_perf_tracepoints_new(tsp_perf_recording *recording,
+                                               const tsp_load_options *options);
 
 /* Such as sched:sched_switch, or 0 if the event's format is not known. */
 tsp_strid tsp_perf_tracepoint_name(const tsp_perf_tracepoints *tracepoints,

@@ -1,4 +1,5 @@
-/* A batch holds, for each sample, its tsp_perf_user_stack, its registers and its bytes. */
+/* A batch holds, for each sample, its tsp_perf_user_stack, its registers and, unless they are in
+ * the file, its bytes. */
 #include "core/import/perf/user_stacks.h"
 
 #include <zstd.h>
@@ -14,6 +15,26 @@ typedef struct tsp_perf_batch {
   size_t compressed_size, size, count;
   tsp_perf_unwound results[BATCH_SAMPLES];
 } batch;
+
+static void close_file(void *stacks) {
+  uv_fs_t request;
+  uv_fs_close(NULL, &request, ((tsp_perf_user_stacks *)stacks)->file, NULL);
+  uv_fs_req_cleanup(&request);
+}
+
+void tsp_perf_user_stacks_init(tsp_perf_user_stacks *stacks, const tsp_import *import) {
+  atomic_init(&stacks->batches, NULL);
+  stacks->file = -1;
+  if (!import->path) return;
+  uv_fs_t request;
+  stacks->file = uv_fs_open(NULL, &request, import->path, UV_FS_O_RDONLY, 0, NULL);
+  uv_fs_req_cleanup(&request);
+  if (stacks->file >= 0) tsp_memory_defer(import->memory, close_file, stacks);
+}
+
+static bool is_in_file(const tsp_perf_user_stacks *stacks, const tsp_perf_user_stack *stack) {
+  return stacks->file >= 0 && stack->offset;
+}
 
 static void free_compressor(void *compressor) {
   ZSTD_freeCCtx(compressor);
@@ -46,7 +67,7 @@ const tsp_perf_unwound *tsp_perf_put_aside(tsp_perf_stack_writer *writer,
   if (!writer->batch) writer->batch = TSP_NEW(writer->open.memory, batch);
   tsp_buffer_append(&writer->open, (tsp_str){(const char *)stack, sizeof *stack});
   tsp_buffer_append(&writer->open, stack->registers);
-  tsp_buffer_append(&writer->open, stack->bytes);
+  if (!is_in_file(writer->stacks, stack)) tsp_buffer_append(&writer->open, stack->bytes);
   return &writer->batch->results[writer->batch->count++];
 }
 
@@ -59,7 +80,7 @@ typedef struct worker {
 
   tsp_unwinder *unwinder;
   tsp_interner interner;
-  tsp_buffer plain, chain;
+  tsp_buffer plain, reread, chain;
   tsp_perf_space space; /* Of the sample in hand. */
 } worker;
 
@@ -95,6 +116,16 @@ static tsp_perf_unwound unwind(worker *self, const tsp_perf_user_stack *stack) {
   return (tsp_perf_unwound){tsp_intern(&self->interner, tsp_buffer_str(&self->chain)), found.error};
 }
 
+/* If the file has shrunk, the unwinder finds the copy too short, and says so. */
+static tsp_str read_again(worker *self, const tsp_perf_user_stack *stack) {
+  uv_buf_t room = uv_buf_init((char *)tsp_buffer_reserve(&self->reread, stack->bytes.size),
+                              (unsigned)stack->bytes.size);
+  uv_fs_t request;
+  int size = uv_fs_read(NULL, &request, self->stacks->file, &room, 1, (int64_t)stack->offset, NULL);
+  uv_fs_req_cleanup(&request);
+  return (tsp_str){room.base, (size_t)TSP_MAX(size, 0)};
+}
+
 static void unwind_batch(worker *self, batch *taken) {
   uint8_t *plain = tsp_buffer_reserve(&self->plain, taken->size);
   if (ZSTD_isError(ZSTD_decompress(plain, taken->size, taken->compressed, taken->compressed_size)))
@@ -106,7 +137,8 @@ static void unwind_batch(worker *self, batch *taken) {
     memcpy(&stack, reader.rest.data, sizeof stack);
     tsp_perf_take(&reader, sizeof stack);
     stack.registers = tsp_perf_take(&reader, stack.registers.size);
-    stack.bytes = tsp_perf_take(&reader, stack.bytes.size);
+    stack.bytes = is_in_file(self->stacks, &stack) ? read_again(self, &stack)
+                                                   : tsp_perf_take(&reader, stack.bytes.size);
     taken->results[i] = unwind(self, &stack);
   }
 }
@@ -116,7 +148,7 @@ static void take_batches(void *context, size_t index, tsp_memory *scratch) {
   (void)index;
   worker self = *(const worker *)context;
   self.unwinder = tsp_unwinder_new(scratch);
-  self.plain.memory = self.chain.memory = scratch;
+  self.plain.memory = self.reread.memory = self.chain.memory = scratch;
   tsp_interner_init(&self.interner, &self.chains->pool, self.chains->lock, scratch);
   for (batch *first = NULL; (first = atomic_load(&self.stacks->batches));)
     if (atomic_compare_exchange_weak(&self.stacks->batches, &first, first->next))

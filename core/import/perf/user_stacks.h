@@ -1,8 +1,8 @@
 /* user_stacks.h: puts aside the registers and stack copies of `--call-graph dwarf` samples, and
  * unwinds them on every core once the mappings and build ids are known.
  *
- * They wait in compressed batches. Neighbouring samples differ little, so a batch is a small part
- * of what it was in the file.
+ * A copy that lies as it is in a regular file is read from there again. All else waits in
+ * compressed batches, which are small, since neighbouring samples differ little.
  * Calls unwind when memory runs out (see memory.h). Threads: each has its own writer. */
 #pragma once
 
@@ -18,6 +18,7 @@ typedef struct tsp_perf_user_stack {
   uint64_t register_mask; /* Of `registers`. */
   bool is_64_bit;
   tsp_str registers, bytes;
+  uint64_t offset; /* Of the bytes in the input, or 0 if they are compressed there. */
 } tsp_perf_user_stack;
 
 typedef struct tsp_perf_unwound {
@@ -25,10 +26,12 @@ typedef struct tsp_perf_unwound {
   const char *error; /* A constant, or NULL. */
 } tsp_perf_unwound;
 
-/* A zeroed one is empty. */
 typedef struct tsp_perf_user_stacks {
   _Atomic(struct tsp_perf_batch *) batches;
+  uv_file file; /* Negative if the input cannot be read again. */
 } tsp_perf_user_stacks;
+
+void tsp_perf_user_stacks_init(tsp_perf_user_stacks *stacks, const tsp_import *import);
 
 /* Start one as `{stacks, .open.memory = memory}`. */
 typedef struct tsp_perf_stack_writer {

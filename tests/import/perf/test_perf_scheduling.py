@@ -107,3 +107,9 @@ def test_a_threads_own_switch_records_are_preferred_to_the_tracepoint():
     trace = p.as_file([TRACEPOINT], records, {1: SWITCH_FORMAT})
     assert query(trace, RUNS).rows == [(5, 5, 1, 10, "S")]
     assert query(trace, "SELECT name FROM ftrace_event").value == "sched_switch"
+
+
+def test_no_ftrace_raw_keeps_only_what_the_tracepoints_mean():
+    trace = p.as_file([TRACEPOINT], [switch(10, 1, 1, 2)], {1: SWITCH_FORMAT})
+    sql = "SELECT count(*), (SELECT count(*) FROM ftrace_event) FROM sched"
+    assert query(trace, sql, "--no-ftrace-raw").rows == [(1, 0)]
