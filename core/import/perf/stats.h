@@ -11,7 +11,7 @@
   X(perf_record_skipped, ERROR, ANALYSIS, "Damaged records")                                  \
   X(perf_file_truncated, DATA_LOSS, TRACE, "Recordings that are cut off or unfinished")       \
   X(perf_file_in_folder, DATA_LOSS, TRACE,                                                    \
-    "Recordings made with --threads, whose samples `perf inject` must gather into one file")  \
+    "Recordings made with --threads, whose samples are in other files and are not read")      \
   X(perf_decompression_failed, DATA_LOSS, TRACE, "Compressed records that could not be read") \
   X(perf_feature_damaged, ERROR, TRACE, "Damaged sections that describe the recording")       \
   X(perf_aux_ignored, NOTICE, TRACE, "Bytes of hardware trace, which is not decoded")         \
