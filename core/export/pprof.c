@@ -25,7 +25,7 @@ struct tsp_pprof {
   tsp_buffer label;
   TSP_ARRAY(int64_t) comments;
   int64_t duration;
-  bool has_file_addresses;
+  bool has_run_time_addresses;
 };
 
 #define MADE_UP UINT64_MAX
@@ -69,8 +69,8 @@ void tsp_pprof_set_duration(tsp_pprof *profile, int64_t nanoseconds) {
   profile->duration = nanoseconds;
 }
 
-void tsp_pprof_set_file_addresses(tsp_pprof *profile, bool are_in_file) {
-  profile->has_file_addresses = are_in_file;
+void tsp_pprof_use_run_time_addresses(tsp_pprof *profile) {
+  profile->has_run_time_addresses = true;
 }
 
 static uint64_t number_at(const tsp_table *table, size_t column, tsp_row row) {
@@ -170,7 +170,7 @@ static Pprof__Location *locate_frame(tsp_pprof *self, tsp_row frame, tsp_annotat
   location->mapping_id = mapping->id;
   location->address =
       mapping->memory_start + number_at(frames, TSP_COL_stack_profile_frame_rel_pc, frame);
-  if (self->has_file_addresses)
+  if (self->has_run_time_addresses)
     location->address -=
         mapping->file_offset + number_at(&tables[TSP_TABLE_stack_profile_mapping],
                                          TSP_COL_stack_profile_mapping_load_bias, row);

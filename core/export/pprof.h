@@ -17,9 +17,9 @@ void tsp_pprof_add_type(tsp_pprof *profile, tsp_str type, tsp_str unit);
 void tsp_pprof_add_comment(tsp_pprof *profile, tsp_str comment);
 void tsp_pprof_set_duration(tsp_pprof *profile, int64_t nanoseconds);
 
-/* Says whether the `rel_pc` of the frames that follow is an address in their file (see
- * core/symbols/symbolizer.h). At first it is taken for an offset from the mapping's start. */
-void tsp_pprof_set_file_addresses(tsp_pprof *profile, bool are_in_file);
+/* Gives locations the addresses that the program ran at, which pprof needs in order to find them in
+ * a binary. Otherwise they are the mapping's start plus `rel_pc`, as Perfetto writes them. */
+void tsp_pprof_use_run_time_addresses(tsp_pprof *profile);
 
 /* The rows must exist. A call site brings its callers, with labels (annotate.h) if asked. */
 void tsp_pprof_push_callsite(tsp_pprof *profile, tsp_row callsite, bool annotated);

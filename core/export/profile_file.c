@@ -150,16 +150,6 @@ static void describe_recording(exporter *self, tsp_pprof *profile) {
   }
 }
 
-static void push_stack(const exporter *self, tsp_pprof *profile, tsp_row sample) {
-  tsp_str source = tsp_table_text(self->samples, TSP_COL_profile_sample_source, sample);
-  tsp_pprof_set_file_addresses(profile, !tsp_str_is(source, "pprof"));
-  tsp_row callsite = callsite_of(self, sample);
-  if (callsite == TSP_NO_ROW)
-    tsp_pprof_push_name(profile, TSP_STR("[unknown]"));
-  else
-    tsp_pprof_push_callsite(profile, callsite, false);
-}
-
 static uint64_t total_of_stat(const exporter *self, const char *name) {
   const tsp_table *stats = &self->trace->tables[TSP_TABLE_stats];
   uint64_t total = 0;
@@ -183,6 +173,7 @@ static void add_lost_samples(const exporter *self, tsp_pprof *profile, size_t wi
 
 static void write_pprof(exporter *self) {
   tsp_pprof *profile = tsp_pprof_new(self->trace, self->memory);
+  tsp_pprof_use_run_time_addresses(profile);
   size_t width = add_types(self, profile);
   describe_recording(self, profile);
 
@@ -190,14 +181,14 @@ static void write_pprof(exporter *self) {
    */
   size_t callsite_count = self->trace->tables[TSP_TABLE_stack_profile_callsite].row_count;
   tsp_row *places = tsp_alloc(self->memory, (callsite_count + 1) * sizeof *places);
-  tsp_row_array stacks = {0}; /* The first sample of each. */
+  tsp_row_array stacks = {0};
   TSP_ARRAY(uint64_t) sums = {0};
   for (tsp_row row = 0; row < self->samples->row_count; row++) {
     const event *sampled = event_of(self, row);
     if (!sampled->is_chosen) continue;
     tsp_row *place = &places[(tsp_row)(callsite_of(self, row) + 1)];
     if (!*place) {
-      *TSP_PUSH(self->memory, &stacks) = row;
+      *TSP_PUSH(self->memory, &stacks) = callsite_of(self, row);
       *place = (tsp_row)stacks.count;
       (void)TSP_REACH(self->memory, &sums, stacks.count * width - 1);
     }
@@ -206,7 +197,10 @@ static void write_pprof(exporter *self) {
     *values += (uint64_t)weight_of(self, row);
   }
   for (size_t i = 0; i < stacks.count; i++) {
-    push_stack(self, profile, stacks.items[i]);
+    if (stacks.items[i] == TSP_NO_ROW)
+      tsp_pprof_push_name(profile, TSP_STR("[unknown]"));
+    else
+      tsp_pprof_push_callsite(profile, stacks.items[i], false);
     tsp_pprof_add_sample(profile, (const int64_t *)&sums.items[i * width]);
   }
   if (self->request->format == TSP_PROFILE_CONVERTED) add_lost_samples(self, profile, width);
@@ -237,10 +231,17 @@ static tsp_status write_collapsed(exporter *self, tsp_error *err) {
                        .width = TSP_COUNT + 1};
   tsp_pool_init(calls->names, self->memory);
   tsp_calls_start(calls);
-  for (tsp_row row = 0; row < self->samples->row_count; row++)
-    if (event_of(self, row)->is_chosen)
-      tsp_calls_add(calls, tsp_calls_at_callsite(calls, callsite_of(self, row)), TSP_WEIGHT,
-                    weight_of(self, row));
+  tsp_row callsites[TSP_BLOCK_ROWS];
+  int64_t weights[TSP_BLOCK_ROWS];
+  for (tsp_row row = 0; row < self->samples->row_count;) {
+    size_t count = 0;
+    for (; row < self->samples->row_count && count < TSP_BLOCK_ROWS; row++) {
+      callsites[count] = callsite_of(self, row);
+      weights[count] = weight_of(self, row);
+      count += event_of(self, row)->is_chosen;
+    }
+    tsp_calls_add_samples(calls, callsites, weights, count, TSP_WEIGHT);
+  }
   TSP_TRY(tsp_calls_finish(calls, err));
   return tsp_call_tree_walk(calls, &(tsp_tree_shape){.max_depth = UINT64_MAX}, write_stack, self,
                             err);

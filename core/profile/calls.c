@@ -112,11 +112,8 @@ static tsp_row list_pending(tsp_calls *calls, const tsp_table *table, size_t par
   return 0;
 }
 
-tsp_row tsp_calls_at_callsite(tsp_calls *calls, tsp_row callsite) {
+static tsp_row call_at(tsp_calls *calls, tsp_row callsite) {
   if (callsite == TSP_NO_ROW) return find_named_call(calls, 0, 0);
-  if (!calls->call_of_callsite)
-    calls->call_of_callsite =
-        for_each_row(calls, TSP_TABLE_stack_profile_callsite, sizeof(tsp_row));
   if (calls->call_of_callsite[callsite]) return calls->call_of_callsite[callsite];
   const tsp_table *callsites = &calls->trace->tables[TSP_TABLE_stack_profile_callsite];
   tsp_row call = list_pending(calls, callsites, TSP_COL_stack_profile_callsite_parent_id,
@@ -137,7 +134,32 @@ tsp_row tsp_calls_at_callsite(tsp_calls *calls, tsp_row callsite) {
   return call;
 }
 
-tsp_row tsp_calls_at_slice(tsp_calls *calls, tsp_row slice) {
+static inline void add_weight(tsp_calls *calls, tsp_row call, tsp_measure side, int64_t weight) {
+  uint64_t size = weight < 0 ? -(uint64_t)weight : (uint64_t)weight;
+  if (__builtin_add_overflow(calls->magnitude, size, &calls->magnitude))
+    calls->magnitude = UINT64_MAX;
+  int64_t *sums = &calls->self.items[call * calls->width + side];
+  sums[0] = (int64_t)((uint64_t)sums[0] + (uint64_t)weight);
+  sums[1]++;
+}
+
+/* A sample misses the cache twice, so each step is taken for all of them before the next. */
+void tsp_calls_add_samples(tsp_calls *calls, const tsp_row *callsites, const int64_t *weights,
+                           size_t count, tsp_measure side) {
+  if (!calls->call_of_callsite)
+    calls->call_of_callsite =
+        for_each_row(calls, TSP_TABLE_stack_profile_callsite, sizeof(tsp_row));
+  tsp_row found[TSP_BLOCK_ROWS];
+  for (size_t i = 0; i < count; i++)
+    found[i] = callsites[i] == TSP_NO_ROW ? 0 : calls->call_of_callsite[callsites[i]];
+  for (size_t i = 0; i < count; i++) {
+    if (!found[i]) found[i] = call_at(calls, callsites[i]);
+    __builtin_prefetch(&calls->self.items[found[i] * calls->width + side]);
+  }
+  for (size_t i = 0; i < count; i++) add_weight(calls, found[i], side, weights[i]);
+}
+
+void tsp_calls_add_slice(tsp_calls *calls, tsp_row slice, int64_t weight, tsp_measure side) {
   if (!calls->call_of_slice)
     calls->call_of_slice = for_each_row(calls, TSP_TABLE_slice, sizeof(tsp_row));
   const tsp_table *slices = &calls->trace->tables[TSP_TABLE_slice];
@@ -147,7 +169,7 @@ tsp_row tsp_calls_at_slice(tsp_calls *calls, tsp_row slice) {
     tsp_strid name = tsp_cell_string(tsp_table_cell(slices, TSP_COL_slice_name, row));
     calls->call_of_slice[row] = call = find_named_call(calls, call, name);
   }
-  return call;
+  add_weight(calls, call, side, weight);
 }
 
 static void weigh_matches(tsp_calls *calls) {

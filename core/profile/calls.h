@@ -80,23 +80,15 @@ typedef struct tsp_calls {
 /* Needs the first five fields. */
 void tsp_calls_start(tsp_calls *calls);
 
-/* The innermost call of a call site, which must exist. TSP_NO_ROW gives a call of "[unknown]". */
-tsp_row tsp_calls_at_callsite(tsp_calls *calls, tsp_row callsite);
-
-/* The call that a slice stands for: one for all slices with its name and its ancestors' names. */
-tsp_row tsp_calls_at_slice(tsp_calls *calls, tsp_row slice);
-
 tsp_frame_parts tsp_calls_parts_of(tsp_calls *calls, tsp_row frame);
 
-/* Adds one sample. `side` is TSP_WEIGHT or TSP_BASELINE_WEIGHT. */
-static inline void tsp_calls_add(tsp_calls *calls, tsp_row call, tsp_measure side, int64_t weight) {
-  uint64_t size = weight < 0 ? -(uint64_t)weight : (uint64_t)weight;
-  if (__builtin_add_overflow(calls->magnitude, size, &calls->magnitude))
-    calls->magnitude = UINT64_MAX;
-  int64_t *sums = &calls->self.items[call * calls->width + side];
-  sums[0] = (int64_t)((uint64_t)sums[0] + (uint64_t)weight);
-  sums[1]++;
-}
+/* Adds up to TSP_BLOCK_ROWS samples. A call site must exist, or be TSP_NO_ROW for a call of
+ * "[unknown]". `side` is TSP_WEIGHT or TSP_BASELINE_WEIGHT. */
+void tsp_calls_add_samples(tsp_calls *calls, const tsp_row *callsites, const int64_t *weights,
+                           size_t count, tsp_measure side);
+
+/* All slices with one name and the same ancestors' names are one call. */
+void tsp_calls_add_slice(tsp_calls *calls, tsp_row slice, int64_t weight, tsp_measure side);
 
 /* Mark the codes that match first. Fails if the sums would not fit in 64 bits. */
 tsp_status tsp_calls_finish(tsp_calls *calls, tsp_error *err);

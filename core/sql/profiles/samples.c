@@ -72,13 +72,14 @@ static inline tsp_status get_weight(const reader *self, const tsp_vector *weight
 static tsp_status take_samples(tsp_sink *sink, const tsp_vector *columns, size_t row_count,
                                tsp_error *err) {
   const reader *self = (const reader *)sink;
+  tsp_row callsites[TSP_BLOCK_ROWS];
+  int64_t weights[TSP_BLOCK_ROWS];
   for (size_t i = 0; i < row_count; i++) {
-    tsp_row callsite = 0;
-    int64_t weight = 1;
-    TSP_TRY(get_row(self, &columns[0], i, &callsite, err));
-    if (self->weight_column) TSP_TRY(get_weight(self, &columns[1], i, &weight, err));
-    tsp_calls_add(self->calls, tsp_calls_at_callsite(self->calls, callsite), self->side, weight);
+    weights[i] = 1;
+    TSP_TRY(get_row(self, &columns[0], i, &callsites[i], err));
+    if (self->weight_column) TSP_TRY(get_weight(self, &columns[1], i, &weights[i], err));
   }
+  if (row_count) tsp_calls_add_samples(self->calls, callsites, weights, row_count, self->side);
   return TSP_OK;
 }
 
@@ -118,8 +119,7 @@ static tsp_status add_slices(reader *self) {
     if (!tsp_pulse_work(&self->catalog->pulse, 1)) return TSP_CANCELLED;
     int64_t total = TSP_MAX(inside[slice], self->durations[slice] - 1);
     if (self->durations[slice])
-      tsp_calls_add(self->calls, tsp_calls_at_slice(self->calls, slice), self->side,
-                    total - inside[slice]);
+      tsp_calls_add_slice(self->calls, slice, total - inside[slice], self->side);
     if (!total) continue;
     tsp_row parent = tsp_table_follow(self->table, TSP_COL_slice_parent_id, slice, self->table);
     if (parent < slice && __builtin_add_overflow(inside[parent], total, &inside[parent]))

@@ -8,6 +8,6 @@
 #include "core/sql/catalog.h"
 
 /* `choice` is a SELECT, or what may follow FROM. Its rows have `callsite_id` and optionally
- * `weight`, or else `slice_id` and `dur`. `side` is as for tsp_calls_add(). */
+ * `weight`, or else `slice_id` and `dur`. `side` is as for tsp_calls_add_samples(). */
 tsp_status tsp_samples_read(tsp_catalog *catalog, tsp_str choice, tsp_calls *calls,
                             tsp_measure side, tsp_error *err);

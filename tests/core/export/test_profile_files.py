@@ -1,10 +1,13 @@
 """`export pprof`, `export collapsed` and perf_to_profile."""
 
+import os
+import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 
+from tests.support import binaries
 from tests.support.pprof_files import START, fields, pprof, sample_types
 from tests.support.shell import BINARY, query, run
 
@@ -128,3 +131,48 @@ def test_the_converter_overwrites_in_place_and_only_if_told_to(tmp_path):
         assert held.read() == first
     assert convert(trace).returncode == 1
     assert "-i IN -o OUT" in convert("--help").stdout
+
+
+PROGRAM = """
+__attribute__((noinline)) int hot(int n) { return n * 3; }
+__attribute__((noinline)) int cold(int n) { return n * 5; }
+int main(int argc, char **argv) { return hot(argc) + cold(argc); }
+"""
+
+
+@pytest.fixture
+def perf_data(tmp_path):
+    """A recording with three samples in hot() and one in cold(), and where those are."""
+    program = binaries.compile_c(PROGRAM, tmp_path / "bin/program")
+    at = binaries.addresses(program)
+    path = tmp_path / "perf.data"
+    path.write_bytes(binaries.recording([binaries.mapped(program)], [at["hot"]] * 3 + [at["cold"]]))
+    return path, at
+
+
+def test_the_converter_writes_names_and_the_addresses_that_ran(perf_data, tmp_path):
+    path, at = perf_data
+    (tmp_path / "bin").rename(tmp_path / "moved")
+    out = tmp_path / "out"
+    assert convert("--appPath", tmp_path / "moved", path, out).returncode == 0
+    sql = """SELECT name, line_number, self_weight
+             FROM call_tree_functions('profile_sample WHERE event = ''cpu-clock_event''')"""
+    assert query(out, sql).rows == [("hot", 2, 3000), ("cold", 3, 1000)]
+    locations = fields(out.read_bytes())[4]
+    assert [fields(location)[3][0] for location in locations] == [at["hot"], at["cold"]]
+
+
+@pytest.mark.skipif(not shutil.which("go"), reason="needs `go tool pprof`, and Go is not installed")
+def test_pprof_runs_the_converter(perf_data, tmp_path):
+    path = f"{CONVERTER.parent}{os.pathsep}{os.environ['PATH']}"
+    done = subprocess.run(
+        ["go", "tool", "pprof", "-top", perf_data[0]],
+        env=os.environ | {"PATH": path, "PPROF_TMPDIR": str(tmp_path)},
+        capture_output=True,
+        text=True,
+        timeout=300,
+    )
+    assert done.returncode == 0, done.stderr
+    assert "File: program" in done.stdout and "Type: cpu-clock_event" in done.stdout
+    rows = [line.split() for line in done.stdout.splitlines()[-2:]]
+    assert [(row[-1], row[0]) for row in rows] == [("hot", "3000"), ("cold", "1000")]

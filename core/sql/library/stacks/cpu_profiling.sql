@@ -24,12 +24,14 @@ CREATE PERFETTO TABLE cpu_profiling_samples(
 WITH cpu_event AS MATERIALIZED (
   SELECT event FROM (SELECT DISTINCT event FROM profile_sample)
   -- A raw event may be anything, so it is kept.
-  WHERE event REGEXP 'clock|^samples$|^cpu$|config=|^r[0-9a-f]+(:|$)'
+  WHERE event REGEXP 'clock|^samples$|config=|^r[0-9a-f]+(:|$)'
     OR (event REGEXP 'cycles|instructions' AND event NOT REGEXP 'stalled|branch')
 )
 SELECT s.id, s.ts, s.utid, t.tid, t.name AS thread_name, s.cpu AS ucpu, s.cpu, s.callsite_id,
   CASE
     WHEN s.source IN ('perf', 'simpleperf') THEN 'linux.perf'
+    WHEN s.source = 'proto' THEN iif(s.event = 'samples', 'chrome', 'linux.perf')
+    WHEN s.source = 'json' THEN 'legacy_v8'
     ELSE s.source
   END AS source
 FROM profile_sample AS s
