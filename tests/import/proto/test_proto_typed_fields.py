@@ -1,10 +1,12 @@
-"""Typed fields of track events become the args that Perfetto makes of them."""
+"""Typed fields of track events become args, by descriptors from anywhere."""
 
 import gzip
 import random
+from pathlib import Path
 
 import pytest
 
+from tests.support import shell
 from tests.support.protobuf import field, message, trace
 from tests.support.rpc_client import Method, Stdio
 from tests.support.track_events import packet
@@ -18,9 +20,19 @@ from tests.support.typed_events import (
     typed,
 )
 
+HERE = Path(__file__).parent
 ARGS = "SELECT key, display_value FROM slice JOIN args USING (arg_set_id) ORDER BY ts, key"
 PROBLEMS = "SELECT name, value FROM stats WHERE value != 0 AND severity != 'info' ORDER BY name"
 NODE = typed(1, {9000: {1: 7}})
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_rows_are_as_expected(case, tmp_path):
+    path = tmp_path / "trace"
+    path.write_bytes(trace(*CASES[case]))
+    done = shell.run("-q", HERE / "dump.sql", path)
+    expected = HERE / "expected" / f"{case.removeprefix('late_')}.csv"
+    assert done.stdout.decode() == expected.read_text()
 
 
 def test_reset_supplies_descriptors_until_the_next_reset():
