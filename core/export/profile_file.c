@@ -190,8 +190,8 @@ static void write_pprof(exporter *self) {
     if (!*place) {
       *TSP_PUSH(self->memory, &stacks) = callsite_of(self, row);
       *place = (tsp_row)stacks.count;
-      (void)TSP_REACH(self->memory, &sums, stacks.count * width - 1);
     }
+    (void)TSP_REACH(self->memory, &sums, *place * width);
     uint64_t *values = &sums.items[(*place - 1) * width + sampled->first_value];
     if (sampled->is_periodic) ++*values++;
     *values += (uint64_t)weight_of(self, row);

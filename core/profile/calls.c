@@ -51,10 +51,12 @@ void tsp_calls_start(tsp_calls *calls) {
 
 static tsp_str name_after_mapping(tsp_calls *calls, tsp_strid mapping_name) {
   const char *path = tsp_pool_text(&calls->trace->strings, mapping_name).data;
+  const char *bracket = *path == '[' ? strchr(path, ']') : NULL;
+  if (bracket) return (tsp_str){path, (size_t)(bracket - path) + 1}; /* "[kernel.kallsyms]_text" */
   const char *slash = strrchr(path, '/');
   const char *file = slash ? slash + 1 : path;
   calls->text.size = 0;
-  tsp_buffer_printf(&calls->text, *file == '[' ? "%s" : "[%s]", *file ? file : "unknown");
+  tsp_buffer_printf(&calls->text, "[%s]", *file ? file : "unknown");
   return tsp_buffer_str(&calls->text);
 }
 
@@ -67,9 +69,8 @@ static void add_part(tsp_calls *calls, tsp_row frame, tsp_row symbol) {
                                        TSP_COL_stack_profile_mapping_name, mapping));
   tsp_demangled room;
   tsp_str name = tsp_frame_function_name(calls->trace, frame, symbol, &room);
-  uint32_t code = find_code(calls, name.size ? name : name_after_mapping(calls, mapping_name),
-                            mapping_name, symbol);
-  calls->codes.items[code].is_unnamed = !name.size;
+  if (!name.size || tsp_str_is(name, "[unknown]")) name = name_after_mapping(calls, mapping_name);
+  uint32_t code = find_code(calls, name, mapping_name, symbol);
   *TSP_PUSH(calls->memory, &calls->parts) = (tsp_frame_part){code, symbol};
 }
 

@@ -36,7 +36,7 @@ typedef struct tsp_code {
   int64_t id;
   uint32_t name; /* In `names`. Code with no name is called after its mapping: "[libc.so.6]". */
   tsp_strid mapping_name;
-  bool is_unnamed, is_match;
+  bool is_match;
 } tsp_code;
 
 typedef struct tsp_call_node {

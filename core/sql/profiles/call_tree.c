@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 
+#include "core/profile/frames.h"
 #include "core/sql/connection.h"
 #include "core/sql/operators/table_function.h"
 #include "core/sql/profiles/samples.h"
@@ -232,15 +233,20 @@ static tsp_status fill_functions(void *context, tsp_error *err) {
   return tsp_call_tree_flatten(&self->calls, add_function_row, self, err);
 }
 
-static void add_callsite_row(filler *self, tsp_row call, const int64_t *ids) {
+static void add_callsite_row(filler *self, tsp_row frame, tsp_row call, const int64_t *ids) {
   const tsp_calls *calls = &self->calls;
   const tsp_call_node *node = &calls->nodes.items[call];
   const tsp_code *code = &calls->codes.items[node->code];
   start_row(self);
   put_if(self, true, ids[call]);
   put_if(self, node->caller, ids[node->caller]);
-  put_place(self, code->is_unnamed ? tsp_pool_intern(calls->names, TSP_STR("")) : code->name,
-            code->mapping_name, node->symbol);
+  uint32_t name = code->name;
+  if (*tsp_calls_name(calls, node->code).data == '[') { /* Perhaps made up from the mapping's. */
+    tsp_demangled room;
+    name = tsp_pool_intern(calls->names,
+                           tsp_frame_function_name(calls->trace, frame, node->symbol, &room));
+  }
+  put_place(self, name, code->mapping_name, node->symbol);
   for (size_t i = 0; i < (self->has_baseline ? 2U : 1U); i++) {
     size_t at = call * calls->width + (i ? TSP_BASELINE_WEIGHT : TSP_WEIGHT);
     put_if(self, true, calls->self.items[at]);
@@ -266,7 +272,8 @@ static tsp_status fill_callsites(void *context, tsp_error *err) {
     tsp_row count = tsp_calls_parts_of(calls, frame).count;
     tsp_row innermost = calls->call_of_callsite[callsite]; /* The others are just before it. */
     for (tsp_row i = 0; innermost && i < count; i++) ids[innermost - i] = next_id + i;
-    for (tsp_row i = 0; innermost && i < count; i++) add_callsite_row(self, innermost - i, ids);
+    for (tsp_row i = 0; innermost && i < count; i++)
+      add_callsite_row(self, frame, innermost - i, ids);
     next_id += count;
     TSP_TRY(tsp_operator_pulse(&self->call->catalog->pulse, count));
   }

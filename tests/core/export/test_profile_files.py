@@ -176,3 +176,13 @@ def test_pprof_runs_the_converter(perf_data, tmp_path):
     assert "File: program" in done.stdout and "Type: cpu-clock_event" in done.stdout
     rows = [line.split() for line in done.stdout.splitlines()[-2:]]
     assert [(row[-1], row[0]) for row in rows] == [("hot", "3000"), ("cold", "1000")]
+
+
+def test_code_with_no_name_is_called_after_its_file(export):
+    files = [("/lib/absent.so", 0x1000), ("[kernel.kallsyms]_text", 0xFFFF_0000_0000_0000)]
+    mappings = [binaries.Mapped(path, start, 0x1000, build_id="ab" * 20) for path, start in files]
+    recording = binaries.recording(mappings, [0x1010, 0x1020, files[1][1] + 8])
+    sql = """SELECT name, self_weight
+             FROM call_tree_functions('profile_sample WHERE event NOT GLOB ''*_sample''')"""
+    for trace in (recording, export(recording, "pprof", "-o", "-").stdout):
+        assert query(trace, sql).rows == [("[absent.so]", 2000), ("[kernel.kallsyms]", 1000)]
