@@ -12,7 +12,10 @@
 #include "core/kernel/kernel.h"
 
 #ifdef TSP_HAVE_libtraceevent
+#define PCRE2_CODE_UNIT_WIDTH 8
 #include <event-parse.h>
+#include <pcre2.h>
+#include <stdlib.h>
 #endif
 
 typedef enum placement {
@@ -47,6 +50,9 @@ struct tsp_perf_tracepoints {
 
 #ifdef TSP_HAVE_libtraceevent
 static const tsp_stat *const undecoded = &tsp_stat_perf_tracepoint_unknown_format;
+
+/* Far more than a kernel has. The library takes quadratic time over its list of formats. */
+enum { MOST_FORMATS = 1 << 14, MOST_FORMAT_BYTES = 64 << 10 };
 
 static void add_field(tsp_draft *draft, format *to, const struct tep_format_field *from) {
   if (!from->name || from->offset < 0 || from->size < 0) return;
@@ -87,44 +93,92 @@ static void add_format(tsp_perf_tracepoints *self, const struct tep_event *event
   self->fills_sched |= is_switch && added->is_dispatched && added->is_wanted;
 }
 
-static void read_system(tsp_perf_tracepoints *self, struct tep_handle *parser,
-                        tsp_perf_reader *data, tsp_str system) {
-  tsp_buffer text = {.memory = self->draft->memory};
-  for (uint32_t left = tsp_perf_u32(data); left > 0 && !data->failed; left--) {
-    tsp_str whole = tsp_perf_take(data, tsp_perf_u64(data));
-    /* How to print it is not needed, and is the part that the library may fail on. */
-    const char *end = memmem(whole.data, whole.size, "\nprint fmt:", strlen("\nprint fmt:"));
-    if (!end) continue;
-    text.size = 0;
-    tsp_buffer_append(&text, (tsp_str){whole.data, (size_t)(end - whole.data)});
-    tsp_buffer_printf(&text, "\nprint fmt: \"\"\n");
-    struct tep_event *event = NULL;
-    if (tep_parse_format(parser, &event, (const char *)text.data, text.size, "perf") == 0 && event)
-      add_format(self, event, system);
-  }
-  tsp_release(text.memory, text.data);
+/* The library trusts its input, so it is given only text of this form. */
+static const char format_pattern[] =
+    "(?(DEFINE)(?<word>[A-Za-z_]\\w*+)(?<number>\\d{1,9}+)"
+    "(?<attribute>__attribute__\\(\\(\\w++(?:\\(\"\\w++\"\\))?\\)\\))"
+    "(?<words>(?&word)(?:[ *]++(?:(?&attribute)|(?&word)))++)"
+    "(?<declared>(?&words)(?:[ *]*+\\[\\] (?&word)|\\[[\\w ()+*/<>?:|&~-]*+\\])?)"
+    "(?<field>\\tfield:(?&declared);\\toffset:(?&number);\\tsize:(?&number);(?:\\tsigned:\\d;)?\\n)"
+    ")"
+    "name: \\w++\\nID: (?&number)\\nformat:\\n(?&field)++\\n(?&field)*+(?=\\nprint fmt:)";
+
+typedef struct parser {
+  struct tep_handle *library;
+  pcre2_code *pattern;
+  pcre2_match_data *match;
+  tsp_buffer text;
+} parser;
+
+static void free_parser(void *object) {
+  parser *freed = object;
+  tep_free(freed->library);
+  pcre2_match_data_free(freed->match);
+  pcre2_code_free(freed->pattern);
 }
 
-static void free_parser(void *parser) {
-  tep_free(parser);
+static parser *new_parser(tsp_memory *memory) {
+  parser *made = TSP_NEW(memory, parser);
+  tsp_memory_defer(memory, free_parser, made);
+  int error = 0;
+  size_t error_offset = 0;
+  *made = (parser){tep_alloc(),
+                   pcre2_compile((PCRE2_SPTR)format_pattern, PCRE2_ZERO_TERMINATED, PCRE2_ANCHORED,
+                                 &error, &error_offset, NULL),
+                   pcre2_match_data_create(1, NULL), .text.memory = memory};
+  if (!made->library || !made->pattern || !made->match) tsp_out_of_memory();
+  return made;
+}
+
+/* The library's tokenizer is global, and several traces may be loading. */
+static uv_mutex_t library_lock;
+
+static void make_library_lock(void) {
+  if (uv_mutex_init(&library_lock) != 0) abort();
+}
+
+/* NULL if the text is not a format. How to print the event is left out, since it is not needed. */
+static const struct tep_event *parse(parser *with, tsp_str text) {
+  static uv_once_t once = UV_ONCE_INIT;
+  if (pcre2_match(with->pattern, (PCRE2_SPTR)text.data, TSP_MIN(text.size, MOST_FORMAT_BYTES), 0, 0,
+                  with->match, NULL) < 0)
+    return NULL;
+  with->text.size = 0;
+  tsp_buffer_printf(&with->text, "%.*s\nprint fmt: \"\"\n",
+                    (int)pcre2_get_ovector_pointer(with->match)[1], text.data);
+  struct tep_event *event = NULL;
+  uv_once(&once, make_library_lock);
+  uv_mutex_lock(&library_lock);
+  enum tep_errno error = tep_parse_format(with->library, &event, (const char *)with->text.data,
+                                          with->text.size, "perf");
+  uv_mutex_unlock(&library_lock);
+  return error ? NULL : event;
+}
+
+static void read_system(tsp_perf_tracepoints *self, parser *with, tsp_perf_reader *data,
+                        tsp_str system) {
+  for (uint32_t left = tsp_perf_u32(data); left > 0 && !data->failed; left--) {
+    tsp_str text = tsp_perf_take(data, tsp_perf_u64(data));
+    if (tep_get_events_count(with->library) == MOST_FORMATS) return;
+    const struct tep_event *event = parse(with, text);
+    if (event) add_format(self, event, system);
+  }
 }
 
 static void read_formats(tsp_perf_tracepoints *self) {
   tsp_perf_reader data = tsp_perf_reader_of(tsp_buffer_str(&self->recording->tracing_data));
   if (!tsp_str_starts_with(tsp_perf_take_text(&data), TSP_STR("\x17\x08\x44tracing"))) return;
-  struct tep_handle *parser = tep_alloc();
-  if (!parser) tsp_out_of_memory();
-  tsp_memory_defer(self->draft->memory, free_parser, parser);
+  parser *with = new_parser(self->draft->memory);
   tsp_perf_take(&data, 1);
-  tep_set_long_size(parser, (int)tsp_perf_take_number(&data, 1));
+  tep_set_long_size(with->library, (int)tsp_perf_take_number(&data, 1));
   tsp_perf_u32(&data);
   for (int header = 0; header < 2; header++) {
     tsp_perf_take_text(&data);
     tsp_perf_take(&data, tsp_perf_u64(&data));
   }
-  read_system(self, parser, &data, TSP_STR("ftrace"));
+  read_system(self, with, &data, TSP_STR("ftrace"));
   for (uint32_t left = tsp_perf_u32(&data); left > 0 && !data.failed; left--)
-    read_system(self, parser, &data, tsp_perf_take_text(&data));
+    read_system(self, with, &data, tsp_perf_take_text(&data));
 }
 #else
 static const tsp_stat *const undecoded = &tsp_stat_perf_tracepoint_unsupported;

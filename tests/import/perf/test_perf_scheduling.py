@@ -58,6 +58,23 @@ def test_the_fields_of_a_tracepoint_become_args(write):
     assert query(trace, "SELECT event, weight FROM profile_sample").rows == [("made:up", 1)]
 
 
+@pytest.mark.parametrize(
+    ("declared", "key"),
+    [
+        ("const char * n", "n"),
+        ("const char *const * n", "n"),
+        ("struct page *n", "n"),
+        ("unsigned long long n", "n"),
+        ("__u8 n[sizeof(struct in6_addr)]", "n[0]"),
+        ("u32 n[((1 | 2) > 4 ? 1 : 2)]", "n[0]"),
+    ],
+)
+def test_the_ways_in_which_kernels_declare_fields(declared, key):
+    features = {1: p.tracing_data("made", "9p_up", 300, [declared + ";8;8;0"])}
+    trace = p.as_file([TRACEPOINT], [TRACEPOINT.sample(5, raw=COMMON + p.words(7))], features)
+    assert dict(query(trace, ARGS).rows)[key] == "7"
+
+
 @pytest.mark.parametrize("features", [{}, {1: SWITCH_FORMAT}, {1: SWITCH_FORMAT[:-40]}])
 def test_a_tracepoint_that_cannot_be_decoded_is_still_a_sample(features):
     trace = p.as_file([TRACEPOINT], [TRACEPOINT.sample(5, raw=COMMON)], features)
