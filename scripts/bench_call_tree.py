@@ -22,14 +22,15 @@ QUERIES = {
     "bottom-up, to a pixel": f"call_tree('profile_sample', 'bottom_up') WHERE {PIXEL}",
     "callers": f"call_tree('profile_sample', 'callers', 'function_1') WHERE {PIXEL}",
     "difference and search": f"""call_tree('profile_sample WHERE id < {SAMPLES // 2}')
-        WHERE baseline = 'profile_sample WHERE id >= {SAMPLES // 2}' AND search = '_12' AND {PIXEL}""",
+        WHERE baseline = 'profile_sample WHERE id >= {SAMPLES // 2}' AND search = '_12'
+        AND {PIXEL}""",
     "top-down, whole": "call_tree('profile_sample')",
     "functions": "call_tree_functions('profile_sample')",
 }
 
 
 def write_profile(path: Path) -> None:
-    """Each stack branches off an earlier one, and a few call sites are far commoner than the rest."""
+    """Each stack branches off an earlier one, and a few call sites are very common."""
     rng = random.Random(1)
     stacks = [list(range(1, 9))]
     while len(stacks) < STACKS:

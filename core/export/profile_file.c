@@ -182,7 +182,7 @@ static void write_pprof(exporter *self) {
   size_t callsite_count = self->trace->tables[TSP_TABLE_stack_profile_callsite].row_count;
   tsp_row *places = tsp_alloc(self->memory, (callsite_count + 1) * sizeof *places);
   tsp_row_array stacks = {0};
-  TSP_ARRAY(uint64_t) sums = {0};
+  TSP_ARRAY(uint64_t) sums = {tsp_alloc(self->memory, width * sizeof(uint64_t)), .capacity = width};
   for (tsp_row row = 0; row < self->samples->row_count; row++) {
     const event *sampled = event_of(self, row);
     if (!sampled->is_chosen) continue;
@@ -191,7 +191,7 @@ static void write_pprof(exporter *self) {
       *TSP_PUSH(self->memory, &stacks) = callsite_of(self, row);
       *place = (tsp_row)stacks.count;
     }
-    (void)TSP_REACH(self->memory, &sums, *place * width);
+    (void)TSP_REACH(self->memory, &sums, *place * width - 1);
     uint64_t *values = &sums.items[(*place - 1) * width + sampled->first_value];
     if (sampled->is_periodic) ++*values++;
     *values += (uint64_t)weight_of(self, row);
