@@ -5,7 +5,7 @@
 #include "core/sql/session.h"
 
 typedef struct tsp_serve_options {
-  const char *trace_path; /* NULL to start with no trace. */
+  tsp_trace_paths traces; /* None to start with no trace. */
   tsp_load_options load;
   tsp_session_options session;
   /* Optional. Called after each load that succeeds, on the thread that ran it. */

@@ -6,7 +6,7 @@ tsp_status tsp_transport_new_engine(const tsp_serve_options *options, tsp_engine
                                     tsp_error *err) {
   tsp_descriptor_survive_hang_ups();
   tsp_engine_options engine_options = {
-      .trace_path = options->trace_path,
+      .traces = options->traces,
       .load = options->load,
       .session = options->session,
       .on_loaded = options->on_loaded,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stddef.h>
+#include <stdint.h>
 
 #define TSP_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define TSP_MIN(a, b) ((a) < (b) ? (a) : (b))
@@ -25,3 +26,14 @@
 #else
 #define TSP_VECTORIZED
 #endif
+
+/* These stop at INT64_MAX and its negative, so never give the cell that is NULL. */
+static inline int64_t tsp_saturated_sum(int64_t a, int64_t b) {
+  int64_t sum = 0;
+  if (__builtin_add_overflow(a, b, &sum)) return b > 0 ? INT64_MAX : -INT64_MAX;
+  return TSP_MAX(sum, -INT64_MAX);
+}
+
+static inline int64_t tsp_saturated_difference(int64_t a, int64_t b) {
+  return tsp_saturated_sum(a, -TSP_MAX(b, -INT64_MAX));
+}

@@ -11,6 +11,7 @@ typedef enum tsp_status {
   TSP_BAD_INPUT,   /* A trace, request, flag or query that cannot be used. */
   TSP_UNSUPPORTED, /* Valid, but not something that this build does. */
   TSP_IO_ERROR,
+  TSP_OVER_LIMIT, /* Past a stated limit, or the room on a disk. */
   TSP_NO_MEMORY,
   TSP_CANCELLED,
 } tsp_status;

@@ -25,15 +25,26 @@ enum {
   TSP_MOST_CHUNK_BYTES = 1 << 30, /* And so the limit on one record. */
 };
 
-/* It lasts until the load ends. */
+typedef struct tsp_import_progress tsp_import_progress;
+struct tsp_import_progress {
+  /* Says that more of the input has been read. Fails once the load is cancelled. */
+  tsp_status (*note)(tsp_import_progress *self, uint64_t more_bytes, tsp_error *err);
+};
+
+/* One capture's. It lasts until the load ends. */
 typedef struct tsp_import {
   tsp_memory *memory;
   const tsp_load_options *options;
   tsp_trackers *trackers;
   tsp_sorter *sorter;
-  /* The input's file, for a format that would look ahead in it. NULL unless the bytes that the
-   * format is given are exactly those of a regular file. */
+  /* The input's folder, or its file for a format that would look ahead in it. NULL unless the bytes
+   * that the format is given are exactly those of a regular file. */
   const char *path;
+  int64_t modified; /* When the file was last written, in seconds since 1970, or 0. */
+  /* Only the capture's origin and the times of its first events are wanted. The input may be cut
+   * short, and no handler or `finish` will be called. */
+  bool is_probe;
+  tsp_import_progress *progress; /* For the reading thread. */
 } tsp_import;
 
 typedef struct tsp_chunk {
@@ -70,4 +81,9 @@ typedef struct tsp_format {
   tsp_status (*commit)(void *importer, tsp_chunk *chunk, tsp_error *err);
   void (*expand)(void *importer, tsp_chunk *chunk);
   void (*finish)(void *importer); /* After the last event has been handled. */
+
+  /* A format of folders has these in place of `detect` and the steps from `cut` to `expand`. It
+   * takes all that is beneath the folder, and adds its own runs to the sorter. */
+  bool (*detect_folder)(const char *path);
+  tsp_status (*read_folder)(void *importer, tsp_error *err);
 } tsp_format;

@@ -1,60 +1,101 @@
 #include "core/input/file.h"
 
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <uv.h>
+
+#include "core/input/folder.h"
 
 /* Small enough to be still in the cache when it is copied on. */
 enum { READ_BYTES = 256 << 10 };
+
+typedef struct copying {
+  uv_file file;
+  const char *path;
+  tsp_stream *to;
+  char *bytes;
+} copying;
 
 static tsp_status fail_to_read(const char *path, int code, tsp_error *err) {
   return tsp_fail(err, TSP_IO_ERROR, "cannot read %s: %s", path, uv_strerror(code));
 }
 
-static uint64_t size_of(uv_file file) {
-  uv_fs_t request;
-  bool regular =
-      uv_fs_fstat(NULL, &request, file, NULL) == 0 && (request.statbuf.st_mode & S_IFMT) == S_IFREG;
-  uint64_t size = regular ? request.statbuf.st_size : 0;
-  uv_fs_req_cleanup(&request);
-  return size;
+static tsp_status copy_blocks(void *context, tsp_error *err) {
+  const copying *self = context;
+  uv_buf_t room = uv_buf_init(self->bytes, READ_BYTES);
+  while (!self->to->is_sated) {
+    uv_fs_t request;
+    int count = uv_fs_read(NULL, &request, self->file, &room, 1, -1, NULL);
+    uv_fs_req_cleanup(&request);
+    if (count <= 0) return count ? fail_to_read(self->path, count, err) : TSP_OK;
+    TSP_TRY(self->to->write(self->to, (tsp_str){self->bytes, (size_t)count}, err));
+  }
+  return TSP_OK;
 }
 
 static tsp_status copy(uv_file file, const char *path, tsp_stream *to, tsp_error *err) {
-  char *bytes = malloc(READ_BYTES);
-  uv_buf_t room = uv_buf_init(bytes, READ_BYTES);
-  tsp_status status = bytes ? TSP_OK : tsp_fail_no_memory(err);
-  for (int count = 1; status == TSP_OK && count > 0;) {
-    uv_fs_t request;
-    count = uv_fs_read(NULL, &request, file, &room, 1, -1, NULL);
-    uv_fs_req_cleanup(&request);
-    status = count < 0 ? fail_to_read(path, count, err)
-                       : to->write(to, (tsp_str){bytes, (size_t)count}, err);
-  }
-  free(bytes);
+  copying self = {file, path, to, malloc(READ_BYTES)};
+  tsp_status status = self.bytes ? tsp_guard(copy_blocks, &self, err) : tsp_fail_no_memory(err);
+  free(self.bytes);
   return status;
 }
 
-bool tsp_is_regular_file(const char *path) {
-  uv_fs_t request = {0};
-  bool regular = strcmp(path, "-") != 0 && uv_fs_stat(NULL, &request, path, NULL) == 0 &&
-                 (request.statbuf.st_mode & S_IFMT) == S_IFREG;
+static void close_descriptor(uv_file file) {
+  uv_fs_t request;
+  uv_fs_close(NULL, &request, file, NULL);
   uv_fs_req_cleanup(&request);
-  return regular;
 }
 
-tsp_status tsp_file_stream(const char *path, uint64_t *size, tsp_stream *to, tsp_error *err) {
-  if (strcmp(path, "-") == 0) {
-    *size = size_of(0);
-    return copy(0, "standard input", to, err);
-  }
+tsp_status tsp_file_stream(const char *path, tsp_stream *to, tsp_error *err) {
+  if (strcmp(path, "-") == 0) return copy(0, "standard input", to, err);
   uv_fs_t request;
   uv_file file = uv_fs_open(NULL, &request, path, UV_FS_O_RDONLY | UV_FS_O_SEQUENTIAL, 0, NULL);
   uv_fs_req_cleanup(&request);
   if (file < 0) return fail_to_read(path, file, err);
-  *size = size_of(file);
   tsp_status status = copy(file, path, to, err);
-  uv_fs_close(NULL, &request, file, NULL);
-  uv_fs_req_cleanup(&request);
+  close_descriptor(file);
   return status;
+}
+
+bool tsp_is_regular_file(const char *path) {
+  tsp_path_facts facts;
+  tsp_error err;
+  return tsp_path_examine(path, &facts, &err) == TSP_OK && facts.kind == TSP_PATH_FILE;
+}
+
+static tsp_status write_bytes(tsp_stream *stream, tsp_str bytes, tsp_error *err) {
+  const tsp_file_writer *file = TSP_CONTAINER_OF(stream, tsp_file_writer, stream);
+  while (bytes.size > 0) {
+    uv_fs_t request;
+    uv_buf_t part = uv_buf_init((char *)bytes.data, (unsigned)TSP_MIN(bytes.size, READ_BYTES));
+    int count = uv_fs_write(NULL, &request, file->descriptor, &part, 1, -1, NULL);
+    uv_fs_req_cleanup(&request);
+    if (count < 0)
+      return tsp_fail(err, TSP_OVER_LIMIT, "cannot write a temporary file: %s", uv_strerror(count));
+    bytes = tsp_str_skip(bytes, (size_t)count);
+  }
+  return TSP_OK;
+}
+
+void tsp_file_close(tsp_file_writer *file) {
+  if (file->descriptor >= 0) close_descriptor(file->descriptor);
+  file->descriptor = -1;
+}
+
+static void close_with_scope(void *file) {
+  tsp_file_close(file);
+}
+
+tsp_status tsp_file_create(tsp_memory *memory, const char *path, tsp_file_writer **out,
+                           tsp_error *err) {
+  tsp_file_writer *file = TSP_NEW(memory, tsp_file_writer);
+  uv_fs_t request;
+  file->stream.write = write_bytes;
+  file->descriptor =
+      uv_fs_open(NULL, &request, path, UV_FS_O_WRONLY | UV_FS_O_CREAT | UV_FS_O_EXCL, 0600, NULL);
+  uv_fs_req_cleanup(&request);
+  if (file->descriptor < 0)
+    return tsp_fail(err, TSP_IO_ERROR, "cannot create %s: %s", path, uv_strerror(file->descriptor));
+  tsp_memory_defer(memory, close_with_scope, file);
+  *out = file;
+  return TSP_OK;
 }

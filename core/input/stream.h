@@ -10,4 +10,5 @@ typedef struct tsp_stream tsp_stream;
 struct tsp_stream {
   /* The bytes are borrowed, and may be cut anywhere. */
   tsp_status (*write)(tsp_stream *stream, tsp_str bytes, tsp_error *err);
+  bool is_sated; /* It would ignore any more. */
 };

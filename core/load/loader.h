@@ -14,14 +14,19 @@
 
 typedef struct tsp_loader tsp_loader;
 
+typedef struct tsp_trace_paths {
+  const char *const *items;
+  size_t count;
+} tsp_trace_paths;
+
 tsp_status tsp_loader_new(const tsp_load_options *options, tsp_loader **out, tsp_error *err);
 void tsp_loader_free(tsp_loader *loader); /* Accepts NULL, and a loader that did not finish. */
 
 tsp_status tsp_loader_append(tsp_loader *loader, tsp_str bytes, tsp_error *err);
 
-/* Appends the whole of a file, or of standard input if `path` is "-". The path must last as long
- * as the loader. */
-tsp_status tsp_loader_append_file(tsp_loader *loader, const char *path, tsp_error *err);
+/* In place of appending: one or more files, folders or archives, with "-" for standard input. The
+ * paths must last as long as the loader. */
+tsp_status tsp_loader_read(tsp_loader *loader, tsp_trace_paths paths, tsp_error *err);
 
 /* The caller owns one reference to the trace. */
 tsp_status tsp_loader_finish(tsp_loader *loader, tsp_trace **out, tsp_error *err);

@@ -120,10 +120,14 @@ static void join_workers(tsp_pipeline *pipeline) {
     uv_thread_join(&pipeline->workers[pipeline->joined_count]->thread);
 }
 
-static void stop(void *context) {
+void tsp_pipeline_stop(tsp_pipeline *pipeline) {
   tsp_error err;
-  fail(context, tsp_fail(&err, TSP_CANCELLED, "the load was stopped"), &err);
-  join_workers(context);
+  fail(pipeline, tsp_fail(&err, TSP_CANCELLED, "the load was stopped"), &err);
+  join_workers(pipeline);
+}
+
+static void stop(void *pipeline) {
+  tsp_pipeline_stop(pipeline);
 }
 
 static tsp_status start_worker(tsp_pipeline *pipeline, tsp_error *err) {

@@ -16,3 +16,6 @@ tsp_status tsp_pipeline_write(tsp_pipeline *pipeline, tsp_str bytes, tsp_error *
 
 /* Returns when every chunk is in the sorter, and their problems are in the draft's stats. */
 tsp_status tsp_pipeline_finish(tsp_pipeline *pipeline, tsp_error *err);
+
+/* Gives up, and returns when its threads have ended. */
+void tsp_pipeline_stop(tsp_pipeline *pipeline);

@@ -51,7 +51,7 @@ tsp_status tsp_engine_new(const tsp_engine_options *options, tsp_engine **out, t
   if (!engine) return tsp_fail_no_memory(err);
   engine->options = *options;
   engine->load = options->load;
-  engine->ready = !options->trace_path;
+  engine->ready = !options->traces.count;
   tsp_status status = tsp_sessions_new(&options->session, &engine->sessions, err);
   if (status == TSP_OK) status = load_empty_trace(&engine->empty_trace, err);
   if (status != TSP_OK) {
@@ -122,16 +122,16 @@ static tsp_status finish_load(tsp_engine *engine, const char *name, tsp_error *e
   return TSP_OK;
 }
 
-static tsp_status load_file(tsp_engine *engine, const char *path, tsp_error *err) {
+static tsp_status load_files(tsp_engine *engine, tsp_trace_paths paths, tsp_error *err) {
   TSP_TRY(start_load(engine, false, err));
-  TSP_TRY(tsp_loader_append_file(engine->loader, path, err));
-  return finish_load(engine, path, err);
+  TSP_TRY(tsp_loader_read(engine->loader, paths, err));
+  return finish_load(engine, paths.items[0], err);
 }
 
 tsp_status tsp_engine_load(tsp_engine *engine, tsp_error *err) {
-  if (!engine->options.trace_path) return TSP_OK;
+  if (!engine->options.traces.count) return TSP_OK;
   uv_mutex_lock(&engine->load_lock);
-  tsp_status status = load_file(engine, engine->options.trace_path, err);
+  tsp_status status = load_files(engine, engine->options.traces, err);
   uv_mutex_unlock(&engine->load_lock);
   if (status != TSP_OK) set_unheard(engine, err->message);
   tsp_monitor_enter(&engine->monitor);

@@ -9,7 +9,7 @@
 
 typedef struct tsp_engine_options {
   /* Optional, and borrowed. Requests are held until tsp_engine_load() has read this file. */
-  const char *trace_path;
+  tsp_trace_paths traces;
   tsp_load_options load;
   tsp_session_options session;
   /* Optional. Called after each load that succeeds, on the thread that ran it. */

@@ -22,10 +22,10 @@ static void add_relation(tsp_catalog *catalog, const char *name, tsp_table_id id
 
 static void add_trace_relations(tsp_catalog *catalog) {
   for (tsp_table_id id = 0; id < TSP_TABLE_COUNT; id++)
-    add_relation(catalog, tsp_schema[id].name, id, tsp_schema[id].column_count);
-  add_relation(catalog, "slices", TSP_TABLE_slice, tsp_schema[TSP_TABLE_slice].column_count);
+    add_relation(catalog, tsp_schema[id].name, id, tsp_schema[id].column_count - 1);
+  add_relation(catalog, "slices", TSP_TABLE_slice, tsp_schema[TSP_TABLE_slice].column_count - 1);
   add_relation(catalog, "raw", TSP_TABLE_ftrace_event,
-               tsp_schema[TSP_TABLE_ftrace_event].column_count);
+               tsp_schema[TSP_TABLE_ftrace_event].column_count - 1);
   add_relation(catalog, "sched_slice", TSP_TABLE_sched, TSP_COL_sched_ts_end);
 }
 
@@ -124,7 +124,7 @@ const tsp_relation *tsp_catalog_resolve(tsp_catalog *catalog, const char *name) 
 }
 
 bool tsp_relation_find_column(const tsp_relation *relation, const char *name, size_t *out) {
-  for (*out = 0; *out < relation->column_count + relation->is_made; ++*out)
+  for (*out = 0; *out < tsp_relation_width(relation); ++*out)
     if (sqlite3_stricmp(name, relation->table->def->columns[*out].name) == 0) return true;
   return false;
 }

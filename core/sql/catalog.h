@@ -22,6 +22,12 @@ typedef struct tsp_relation {
   size_t number; /* No other relation of the session has had it. */
 } tsp_relation;
 
+/* Its columns, with the hidden one that follows them if it has all of its table's. */
+static inline size_t tsp_relation_width(const tsp_relation *relation) {
+  return relation->column_count +
+         (relation->column_count + 1 == relation->table->def->column_count);
+}
+
 /* What a virtual table that the user has made stands for. It lasts until the schema has lost that
  * table for good, so a DROP can be rolled back. */
 typedef struct tsp_holding {

@@ -39,7 +39,11 @@ typedef struct cursor {
 
 static const char *hidden_column_of(const tsp_relation *relation) {
   if (relation->is_made) return "_auto_id INTEGER";
-  return tsp_relation_has_old_type(relation) ? TSP_OLD_TYPE_COLUMN " TEXT" : NULL;
+  bool has_type = tsp_relation_has_old_type(relation);
+  if (tsp_relation_width(relation) == relation->column_count)
+    return has_type ? TSP_OLD_TYPE_COLUMN " TEXT" : NULL;
+  return has_type ? TSP_INPUT_COLUMN " INTEGER HIDDEN, " TSP_OLD_TYPE_COLUMN " TEXT"
+                  : TSP_INPUT_COLUMN " INTEGER";
 }
 
 int tsp_table_connect(tsp_catalog *catalog, const tsp_relation *relation, sqlite3_vtab **out) {
@@ -54,7 +58,7 @@ int tsp_table_connect(tsp_catalog *catalog, const tsp_relation *relation, sqlite
   if (result != SQLITE_OK) return result;
   table *self = (table *)*out;
   self->rows = relation->table;
-  self->old_type_column = (int)relation->column_count + relation->is_made;
+  self->old_type_column = (int)tsp_relation_width(relation);
   return SQLITE_OK;
 }
 

@@ -1,7 +1,5 @@
 #include "core/store/builder.h"
 
-#include "core/base/array.h"
-
 /* Rings a whole number of pages apart would all fall in one set of the processor's cache. */
 enum { RING_STRIDE = TSP_STAGED_ROWS + 8 };
 
@@ -65,6 +63,51 @@ tsp_cell tsp_builder_get_packed(const tsp_builder *builder, tsp_row row, size_t 
                        builder->packer.heap, row % TSP_BLOCK_ROWS);
 }
 
+void tsp_builder_assign(tsp_builder *builder, tsp_input_id input) {
+  TSP_RESERVE(builder->scratch, &builder->inputs, builder->row_count);
+  while (builder->inputs.count < builder->row_count)
+    builder->inputs.items[builder->inputs.count++] = input;
+}
+
+static size_t rows_in_block(const tsp_builder *builder, size_t index) {
+  return TSP_MIN(builder->row_count - index * TSP_BLOCK_ROWS, TSP_BLOCK_ROWS);
+}
+
+static void pack_all(tsp_builder *builder) {
+  while (builder->first_staged < builder->row_count) pack_oldest_block(builder);
+}
+
+static void shift_block(tsp_builder *builder, tsp_block *block, size_t index,
+                        const int64_t *offsets) {
+  const tsp_input_id *inputs = builder->inputs.items + index * TSP_BLOCK_ROWS;
+  size_t count = rows_in_block(builder, index);
+  tsp_cell cells[TSP_BLOCK_ROWS];
+  tsp_block_read(block, builder->packer.heap, 0, count, cells);
+  bool moves = false;
+  for (size_t i = 0; i < count; i++) {
+    if (cells[i] != TSP_NULL) cells[i] = tsp_saturated_sum(cells[i], offsets[inputs[i]]);
+    moves |= offsets[inputs[i]] != 0;
+  }
+  if (moves) *block = tsp_pack(&builder->packer, TSP_INTEGER, cells, count);
+}
+
+void tsp_builder_shift(tsp_builder *builder, const int64_t *offsets) {
+  for (size_t c = 0; c < builder->def->column_count; c++) {
+    if (!is_stored(builder, c) || strcmp(builder->def->columns[c].name, "ts") != 0) continue;
+    pack_all(builder);
+    for (size_t i = 0; i < builder->columns[c].blocks.count; i++)
+      shift_block(builder, &builder->columns[c].blocks.items[i], i, offsets);
+  }
+}
+
+static tsp_block input_block(tsp_builder *builder, size_t index) {
+  if (builder->inputs.count == 0) return (tsp_block){.sorted = true};
+  tsp_cell cells[TSP_BLOCK_ROWS];
+  size_t count = rows_in_block(builder, index);
+  for (size_t i = 0; i < count; i++) cells[i] = builder->inputs.items[index * TSP_BLOCK_ROWS + i];
+  return tsp_pack(&builder->packer, TSP_INTEGER, cells, count);
+}
+
 static tsp_block row_number_block(tsp_row row_count, size_t index) {
   tsp_cell first = (tsp_cell)index * TSP_BLOCK_ROWS;
   return (tsp_block){first, TSP_MIN(first + TSP_BLOCK_ROWS, (tsp_cell)row_count) - 1,
@@ -82,9 +125,10 @@ static tsp_block sum_block(const tsp_block *a, const tsp_block *b) {
   return sum;
 }
 
-static tsp_block block_of(const tsp_builder *builder, size_t column, size_t index) {
+static tsp_block block_of(tsp_builder *builder, size_t column, size_t index) {
   const tsp_column_def *def = &builder->def->columns[column];
   if (def->source == TSP_SOURCE_ROW) return row_number_block(builder->row_count, index);
+  if (def->source == TSP_SOURCE_INPUT) return input_block(builder, index);
   if (def->source == TSP_SOURCE_SUM)
     return sum_block(&builder->columns[def->of[0]].blocks.items[index],
                      &builder->columns[def->of[1]].blocks.items[index]);
@@ -112,7 +156,7 @@ static tsp_column finish_column(tsp_builder *builder, size_t index) {
 }
 
 void tsp_builder_finish(tsp_builder *builder, const tsp_pool *strings, tsp_table *out) {
-  while (builder->first_staged < builder->row_count) pack_oldest_block(builder);
+  pack_all(builder);
   const tsp_table_def *def = builder->def;
   tsp_column *columns =
       tsp_alloc(builder->packer.heap->memory, def->column_count * sizeof *columns);

@@ -7,10 +7,13 @@
  * builders that share a heap. */
 #pragma once
 
+#include "core/base/array.h"
 #include "core/store/packer.h"
 #include "core/store/table.h"
 
 enum { TSP_STAGED_BLOCKS = 2, TSP_STAGED_ROWS = TSP_STAGED_BLOCKS * TSP_BLOCK_ROWS };
+
+typedef uint16_t tsp_input_id;
 
 typedef struct tsp_builder {
   const tsp_table_def *def;
@@ -20,12 +23,19 @@ typedef struct tsp_builder {
   struct tsp_column_builder *columns;
   tsp_memory *scratch;
   tsp_packer packer;
+  TSP_ARRAY(tsp_input_id) inputs; /* Of the rows that have been assigned; the rest have 0. */
 } tsp_builder;
 
 /* The table goes into `heap` and that heap's scope. `scratch` may be freed once it is finished. */
 void tsp_builder_init(tsp_builder *builder, const tsp_table_def *def, tsp_heap *heap,
                       tsp_memory *scratch);
 void tsp_builder_finish(tsp_builder *builder, const tsp_pool *strings, tsp_table *out);
+
+/* Gives the rows that no capture has yet to `input`. */
+void tsp_builder_assign(tsp_builder *builder, tsp_input_id input);
+
+/* Adds its capture's offset to each `ts`. All rows must be assigned, and none may follow. */
+void tsp_builder_shift(tsp_builder *builder, const int64_t *offsets);
 
 /* The slow halves of the inline functions below. */
 void tsp_builder_start_block(tsp_builder *builder);

@@ -17,9 +17,12 @@
     TSP_COL_##table##_##a, TSP_COL_##table##_##b \
   }
 
+#define INPUT_COLUMN \
+  { TSP_INPUT_COLUMN, TSP_INTEGER, TSP_SOURCE_INPUT, {0}, "Its row of trace_input" }
+
 #define AS_COLUMN(table, column, type, source, doc) {#column, TSP_##type, FROM_##source, doc},
 #define AS_COLUMNS(table, columns, doc) \
-  static const tsp_column_def table##_columns[] = {columns(AS_COLUMN, table)};
+  static const tsp_column_def table##_columns[] = {columns(AS_COLUMN, table) INPUT_COLUMN};
 TSP_TABLES(AS_COLUMNS)
 
 #define AS_TABLE(table, columns, doc) {#table, doc, table##_columns, TSP_COUNT_OF(table##_columns)},

@@ -32,4 +32,7 @@ typedef enum tsp_table_id { TSP_TABLES(TSP_AS_TABLE_ID) TSP_TABLE_COUNT } tsp_ta
 #define TSP_AS_COLUMN_IDS(table, columns, doc) enum { columns(TSP_AS_COLUMN_ID, table) };
 TSP_TABLES(TSP_AS_COLUMN_IDS)
 
+/* Every table has this after its declared columns. SQL hides it from `*`. */
+#define TSP_INPUT_COLUMN "input_id"
+
 extern const tsp_table_def tsp_schema[TSP_TABLE_COUNT];

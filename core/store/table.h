@@ -8,9 +8,10 @@
 
 typedef enum tsp_column_source {
   TSP_SOURCE_STORED,
-  TSP_SOURCE_ROW,  /* The row's own number. */
-  TSP_SOURCE_COPY, /* Another name for column `of[0]`. */
-  TSP_SOURCE_SUM,  /* Column `of[0]` plus column `of[1]`, which are both stored. */
+  TSP_SOURCE_ROW,   /* The row's own number. */
+  TSP_SOURCE_COPY,  /* Another name for column `of[0]`. */
+  TSP_SOURCE_SUM,   /* Column `of[0]` plus column `of[1]`, which are both stored. */
+  TSP_SOURCE_INPUT, /* The capture that the row came from. */
 } tsp_column_source;
 
 typedef struct tsp_column_def {

@@ -41,7 +41,7 @@ static int64_t latest_end(const tsp_column *ts, const tsp_column *dur, int64_t e
 
 void tsp_bounds_write(const tsp_table *tables, tsp_builder *bounds) {
   int64_t start = INT64_MAX;
-  int64_t end = TSP_NULL;
+  int64_t end = 0; /* As in Perfetto, even if every time is negative. */
   for (size_t i = 0; i < TSP_COUNT_OF(timed); i++) {
     const tsp_column *columns = tables[timed[i].table].columns;
     const tsp_column *ts = &columns[timed[i].ts];
@@ -50,8 +50,8 @@ void tsp_bounds_write(const tsp_table *tables, tsp_builder *bounds) {
     end = TSP_MAX(end, ts->max);
     if (timed[i].dur != NO_DURATION) end = latest_end(ts, &columns[timed[i].dur], end);
   }
-  if (end == TSP_NULL)
-    start = end = 0;
+  if (start > end)
+    start = 0;
   else if (start == end)
     end = end_of(start, 1); /* A trace with any event in it has a length. */
   tsp_row row = tsp_builder_add(bounds);

@@ -14,14 +14,14 @@ typedef struct tsp_clock_series {
 static void init(void *tracker, tsp_trackers *trackers) {
   tsp_clocks *clocks = tracker;
   tsp_draft *draft = &trackers->draft;
-  *clocks = (tsp_clocks){draft->memory, &draft->tables[TSP_TABLE_clock_snapshot],
-                         &draft->scribe.strings, .version = 1};
+  *clocks = (tsp_clocks){draft->memory, draft, .version = 1};
   clocks->by_id.memory = clocks->series_by_hash.memory = draft->memory;
   clocks->trace_clock = tsp_clocks_get(clocks, TSP_CLOCK_BOOTTIME, 0);
 }
 
+static const tsp_tracker_type type = {sizeof(tsp_clocks), .init = init};
+
 tsp_clocks *tsp_clocks_of(tsp_trackers *trackers) {
-  static const tsp_tracker_type type = {sizeof(tsp_clocks), init, NULL};
   return tsp_tracker_of(trackers, &type);
 }
 
@@ -191,12 +191,29 @@ static clock_series *add_series(tsp_clocks *clocks, const tsp_clock_reading *rea
   return series;
 }
 
-static void add_rows(tsp_clocks *clocks, const tsp_clock_reading *readings, size_t count,
-                     uint32_t snapshot_id) {
+static void add_row(tsp_draft *draft, int64_t ts, uint32_t id, int64_t ns, uint32_t snapshot_id) {
   static const char *const names[] = {
       NULL,       "REALTIME", "REALTIME_COARSE", "MONOTONIC", "MONOTONIC_COARSE", "MONOTONIC_RAW",
       "BOOTTIME",
   };
+  const char *name = id < TSP_COUNT_OF(names) ? names[id] : NULL;
+  tsp_builder *table = &draft->tables[TSP_TABLE_clock_snapshot];
+  tsp_row row = tsp_builder_add(table);
+  tsp_builder_set(table, row, TSP_COL_clock_snapshot_ts, ts);
+  tsp_builder_set(table, row, TSP_COL_clock_snapshot_clock_id, id);
+  tsp_builder_set_string(table, row, TSP_COL_clock_snapshot_clock_name,
+                         tsp_intern_text(&draft->scribe.strings, name));
+  tsp_builder_set(table, row, TSP_COL_clock_snapshot_clock_value, ns);
+  tsp_builder_set(table, row, TSP_COL_clock_snapshot_snapshot_id, snapshot_id);
+  tsp_builder_set(table, row, TSP_COL_clock_snapshot_machine_id, tsp_draft_machine(draft));
+}
+
+void tsp_clocks_add_wall_row(tsp_draft *draft, int64_t ts, int64_t wall_ns) {
+  add_row(draft, ts, TSP_CLOCK_REALTIME, wall_ns, 0);
+}
+
+static void add_rows(tsp_clocks *clocks, const tsp_clock_reading *readings, size_t count,
+                     uint32_t snapshot_id) {
   tsp_cell trace_time = TSP_NULL;
   for (size_t i = 0; i < count; i++)
     if (readings[i].clock == clocks->trace_clock) trace_time = reading_ns(&readings[i]);
@@ -207,17 +224,7 @@ static void add_rows(tsp_clocks *clocks, const tsp_clock_reading *readings, size
     tsp_cell ts = trace_time;
     if (clock->route)
       ts = (int64_t)((uint64_t)ns + (uint64_t)tsp_clocks_window(clocks, clock, ns).offset);
-    if (ts == TSP_NULL) continue;
-    const char *name = clock->id < TSP_COUNT_OF(names) ? names[clock->id] : NULL;
-    tsp_builder *table = clocks->table;
-    tsp_row row = tsp_builder_add(table);
-    tsp_builder_set(table, row, TSP_COL_clock_snapshot_ts, ts);
-    tsp_builder_set(table, row, TSP_COL_clock_snapshot_clock_id, clock->id);
-    tsp_builder_set_string(table, row, TSP_COL_clock_snapshot_clock_name,
-                           tsp_intern_text(clocks->strings, name));
-    tsp_builder_set(table, row, TSP_COL_clock_snapshot_clock_value, ns);
-    tsp_builder_set(table, row, TSP_COL_clock_snapshot_snapshot_id, snapshot_id);
-    tsp_builder_set(table, row, TSP_COL_clock_snapshot_machine_id, 0);
+    if (ts != TSP_NULL) add_row(clocks->draft, ts, clock->id, ns, snapshot_id);
   }
 }
 
@@ -247,4 +254,23 @@ bool tsp_clocks_add_snapshot(tsp_clocks *clocks, const tsp_clock_reading *readin
   clocks->version++;
   add_rows(clocks, readings, count, snapshot_id);
   return true;
+}
+
+void tsp_clocks_describe(tsp_trackers *trackers, int64_t ts) {
+  static const uint32_t ids[] = {[TSP_TIME_WALL] = TSP_CLOCK_REALTIME,
+                                 [TSP_TIME_BOOTTIME] = TSP_CLOCK_BOOTTIME,
+                                 [TSP_TIME_MONOTONIC] = TSP_CLOCK_MONOTONIC,
+                                 [TSP_TIME_MONOTONIC_RAW] = TSP_CLOCK_MONOTONIC_RAW};
+  tsp_clocks *clocks = tsp_tracker_find(trackers, &type);
+  tsp_origin *origin = trackers->origin;
+  if (!clocks || clocks->snapshot_count == 0 || origin->base != TSP_TIME_UNKNOWN) return;
+  for (tsp_time_base base = TSP_TIME_WALL; base < TSP_COUNT_OF(ids); base++) {
+    const tsp_clock *clock = tsp_clocks_get(clocks, ids[base], 0);
+    if (clock == clocks->trace_clock) origin->base = base;
+    if (!clock->route) continue;
+    /* The first offset gives a reading near `ts`, and that the offset which holds there. */
+    int64_t offset = tsp_clocks_window(clocks, clock, 0).offset;
+    offset = tsp_clocks_window(clocks, clock, tsp_saturated_difference(ts, offset)).offset;
+    tsp_origin_anchor(origin, base, tsp_saturated_difference(0, offset), "its clock snapshots");
+  }
 }

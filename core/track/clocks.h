@@ -11,7 +11,12 @@
 #include "core/track/trackers.h"
 
 /* Ids as Perfetto numbers them. */
-enum { TSP_CLOCK_MONOTONIC = 3, TSP_CLOCK_BOOTTIME = 6 };
+enum {
+  TSP_CLOCK_REALTIME = 1,
+  TSP_CLOCK_MONOTONIC = 3,
+  TSP_CLOCK_MONOTONIC_RAW = 5,
+  TSP_CLOCK_BOOTTIME = 6,
+};
 
 enum { TSP_SNAPSHOT_MAX_CLOCKS = 64 };
 
@@ -39,8 +44,7 @@ typedef struct tsp_clock {
 
 typedef struct tsp_clocks {
   tsp_memory *memory;
-  tsp_builder *table; /* clock_snapshot */
-  tsp_interner *strings;
+  tsp_draft *draft;
   tsp_map by_id, series_by_hash;
   tsp_clock *trace_clock;
   bool in_use; /* Whether any reading has been converted. */
@@ -66,6 +70,13 @@ bool tsp_clocks_choose(tsp_clocks *clocks, tsp_clock *clock);
 /* Adds a snapshot of at most TSP_SNAPSHOT_MAX_CLOCKS readings, and its rows. False, adding nothing,
  * if it contradicts itself or those before it. */
 bool tsp_clocks_add_snapshot(tsp_clocks *clocks, const tsp_clock_reading *readings, size_t count);
+
+/* Unless the importer has named the capture's clock, fills its origin from any snapshots near `ts`.
+ */
+void tsp_clocks_describe(tsp_trackers *trackers, int64_t ts);
+
+/* For a capture with no snapshots: lets SQL turn its times into wall times. */
+void tsp_clocks_add_wall_row(tsp_draft *draft, int64_t ts, int64_t wall_ns);
 
 /* Whether readings of `clock` can be converted yet. */
 static inline bool tsp_clocks_reach(const tsp_clocks *clocks, const tsp_clock *clock) {

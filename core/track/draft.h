@@ -24,7 +24,15 @@ typedef struct tsp_draft {
   tsp_scribe scribe;
   uv_mutex_t *pool_lock;
   tsp_arg_sets arg_sets;
+  tsp_buffer summary;
   tsp_buffer advice; /* Whole lines, which follow the stats in the load's summary. */
+
+  /* The capture that new rows belong to, and for each capture its boot and how far trace time is
+   * ahead of its own. The offsets are known once events are handled. See captures.h. */
+  tsp_input_id input;
+  bool has_several;
+  const unsigned *boots;
+  int64_t *offsets;
 } tsp_draft;
 
 void tsp_draft_init(tsp_draft *draft, tsp_trace *trace, tsp_memory *memory);
@@ -51,5 +59,22 @@ static inline tsp_row tsp_draft_add_counter(tsp_draft *draft, int64_t ts, tsp_ro
   return row;
 }
 
-/* Moves the tables into the trace, adding `stats`, `trace_bounds` and the summary of problems. */
+void tsp_draft_set_input(tsp_draft *draft, tsp_input_id input);
+
+static inline tsp_cell tsp_draft_machine(const tsp_draft *draft) {
+  return draft->boots[draft->input];
+}
+
+/* Columns called `ts` are given the capture's own times. Other columns of times need this. */
+static inline tsp_cell tsp_draft_trace_time(const tsp_draft *draft, tsp_cell ts) {
+  return ts == TSP_NULL ? ts : tsp_saturated_sum(ts, draft->offsets[draft->input]);
+}
+
+/* Adds a line to the advice. Control characters are replaced, since names come from anywhere. */
+void tsp_draft_warn(tsp_draft *draft, const char *format, ...) TSP_PRINTF(2, 3);
+
+/* Moves the capture's stats to their table and the summary, there under its name unless NULL. */
+void tsp_draft_write_stats(tsp_draft *draft, const char *name);
+
+/* Moves the tables into the trace, adding `trace_bounds` and the summary of problems. */
 void tsp_draft_finish(tsp_draft *draft);

@@ -18,8 +18,8 @@ static void record(tsp_metadata *metadata, tsp_metadata_kind kind, tsp_str name,
                   tsp_intern_text(strings, single ? "single" : "multi"));
   tsp_builder_set(table, row, TSP_COL_metadata_int_value, integer);
   tsp_builder_set_string(table, row, TSP_COL_metadata_str_value, text);
-  tsp_builder_set(table, row, TSP_COL_metadata_machine_id, 0);
-  tsp_builder_set(table, row, TSP_COL_metadata_trace_id, 0);
+  tsp_builder_set(table, row, TSP_COL_metadata_machine_id, tsp_draft_machine(metadata->draft));
+  tsp_builder_set(table, row, TSP_COL_metadata_trace_id, metadata->draft->input);
 }
 
 void tsp_metadata_integer(tsp_metadata *metadata, tsp_metadata_kind kind, tsp_str name,

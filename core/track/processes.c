@@ -16,15 +16,26 @@ static void set_row(tsp_map *map, int64_t id, tsp_row other, tsp_row row) {
 
 static tsp_row add_process(tsp_processes *tracker, int64_t pid) {
   tsp_memory *memory = tracker->draft->memory;
-  *TSP_PUSH(memory, &tracker->processes) =
-      (tsp_process){pid, TSP_NULL, TSP_NULL, TSP_NULL, TSP_NO_ROW, .args.memory = memory};
+  *TSP_PUSH(memory, &tracker->processes) = (tsp_process){pid,
+                                                         TSP_NULL,
+                                                         TSP_NULL,
+                                                         TSP_NULL,
+                                                         TSP_NO_ROW,
+                                                         .input = tracker->draft->input,
+                                                         .args.memory = memory};
   return (tsp_row)tracker->processes.count - 1;
 }
 
 static tsp_row add_thread(tsp_processes *tracker, tsp_cell ts, int64_t tid) {
   tsp_memory *memory = tracker->draft->memory;
-  *TSP_PUSH(memory, &tracker->threads) =
-      (tsp_thread){tid, ts, TSP_NULL, TSP_NULL, TSP_NO_ROW, .args.memory = memory};
+  ts = tsp_draft_trace_time(tracker->draft, ts);
+  *TSP_PUSH(memory, &tracker->threads) = (tsp_thread){tid,
+                                                      ts,
+                                                      TSP_NULL,
+                                                      TSP_NULL,
+                                                      TSP_NO_ROW,
+                                                      .input = tracker->draft->input,
+                                                      .args.memory = memory};
   return (tsp_row)tracker->threads.count - 1;
 }
 
@@ -182,7 +193,7 @@ tsp_row tsp_process_start(tsp_processes *tracker, tsp_cell ts, int64_t pid) {
     unlist(tracker, utid);
   tsp_thread_start(tracker, ts, pid);
   upid = tsp_process_of(tracker, pid);
-  tsp_process_at(tracker, upid)->start_ts = ts;
+  tsp_process_at(tracker, upid)->start_ts = tsp_draft_trace_time(tracker->draft, ts);
   return upid;
 }
 
@@ -190,6 +201,7 @@ void tsp_thread_end(tsp_processes *tracker, int64_t ts, int64_t tid) {
   tsp_row utid = tsp_thread_find(tracker, tid);
   if (utid == TSP_NO_ROW) return;
   tsp_thread *thread = tsp_thread_at(tracker, utid);
+  ts = tsp_draft_trace_time(tracker->draft, ts);
   thread->end_ts = ts;
   unlist(tracker, utid);
   if (thread->upid == TSP_NO_ROW || tsp_process_at(tracker, thread->upid)->pid != tid) return;
@@ -206,6 +218,7 @@ void tsp_process_name(tsp_processes *tracker, tsp_row upid, tsp_strid name,
 }
 
 static void write_process(tsp_draft *draft, const tsp_process *process) {
+  tsp_draft_set_input(draft, process->input);
   tsp_builder *table = &draft->tables[TSP_TABLE_process];
   tsp_row row = tsp_builder_add(table);
   tsp_builder_set(table, row, TSP_COL_process_pid, process->pid);
@@ -219,12 +232,13 @@ static void write_process(tsp_draft *draft, const tsp_process *process) {
     tsp_builder_set(table, row, TSP_COL_process_android_user_id, process->uid / UIDS_PER_USER);
   }
   tsp_builder_set_string(table, row, TSP_COL_process_cmdline, process->cmdline);
-  tsp_builder_set(table, row, TSP_COL_process_machine_id, 0);
+  tsp_builder_set(table, row, TSP_COL_process_machine_id, tsp_draft_machine(draft));
   tsp_draft_attach_args(draft, table, row, TSP_COL_process_arg_set_id,
                         tsp_buffer_str(&process->args));
 }
 
 static void write_thread(tsp_draft *draft, const tsp_thread *thread) {
+  tsp_draft_set_input(draft, thread->input);
   tsp_builder *table = &draft->tables[TSP_TABLE_thread];
   tsp_row row = tsp_builder_add(table);
   tsp_builder_set(table, row, TSP_COL_thread_tid, thread->tid);
@@ -234,7 +248,7 @@ static void write_thread(tsp_draft *draft, const tsp_thread *thread) {
   tsp_builder_set(table, row, TSP_COL_thread_upid, tsp_row_cell(thread->upid));
   tsp_builder_set(table, row, TSP_COL_thread_is_main_thread, thread->is_main_thread);
   tsp_builder_set(table, row, TSP_COL_thread_is_idle, row == 0);
-  tsp_builder_set(table, row, TSP_COL_thread_machine_id, 0);
+  tsp_builder_set(table, row, TSP_COL_thread_machine_id, tsp_draft_machine(draft));
   tsp_draft_attach_args(draft, table, row, TSP_COL_thread_arg_set_id,
                         tsp_buffer_str(&thread->args));
 }

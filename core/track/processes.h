@@ -27,7 +27,8 @@ typedef enum tsp_process_name_source {
   TSP_PROCESS_NAME_SYSTEM,
 } tsp_process_name_source;
 
-/* Importers may set the cells, here and in tsp_thread, directly. */
+/* Importers may set the cells, here and in tsp_thread, directly; times by tsp_draft_trace_time().
+ */
 typedef struct tsp_process {
   int64_t pid;
   tsp_cell start_ts, end_ts, uid;
@@ -36,6 +37,7 @@ typedef struct tsp_process {
   tsp_process_name_source name_source;
   bool replaced;      /* It has ended, or another process has its pid. */
   tsp_row next_child; /* See `first_child` in tsp_thread. */
+  tsp_input_id input; /* The capture that first met it. */
   tsp_buffer args;
 } tsp_process;
 
@@ -50,6 +52,7 @@ typedef struct tsp_thread {
   /* While its process is not known: the next in a ring of threads that share it, and a list of the
    * processes that it has forked. 0, the idle task's row, stands for none. */
   tsp_row sibling, first_child;
+  tsp_input_id input;
   tsp_buffer args;
 } tsp_thread;
 

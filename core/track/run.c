@@ -116,6 +116,8 @@ tsp_run tsp_run_make(tsp_run_maker *maker, tsp_events *events, tsp_stats *stats)
   if (run.event_count > 0) {
     /* One more event marks where the last ends. */
     tsp_buffer_reserve(tsp_event_start(events, 0, 0, 0), TSP_RUN_SLACK);
+    run.first_ts = events->list.items[order[0].event].ts;
+    run.last_ts = events->list.items[order[run.event_count - 1].event].ts;
     maker->packed.size = 0;
     pack_events(events, order, run.event_count, &maker->packed);
     run.size = maker->packed.size;

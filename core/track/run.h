@@ -18,6 +18,7 @@ typedef struct tsp_run {
   uint8_t *bytes; /* NULL if it has no events. */
   size_t size;
   size_t event_count;
+  int64_t first_ts, last_ts;
 } tsp_run;
 
 /* Room that is used again for each run. Start one as `{.packed.memory = memory}`. */

@@ -2,7 +2,7 @@
  * order, so the heap holds a few runs however many there are. Merged events cross to the handling
  * thread in batches, each event as
  *
- *   8-byte time | 4-byte size | kind | payload */
+ *   8-byte time | 4-byte size | 2-byte sorter | kind | payload */
 #include "core/track/sorter.h"
 
 #include <assert.h>
@@ -10,12 +10,14 @@
 
 #include "core/base/channel.h"
 
-enum { BATCHES = 8, BATCH_BYTES = 128 << 10, HEADER_BYTES = sizeof(int64_t) + sizeof(uint32_t) };
+enum { BATCHES = 8, BATCH_BYTES = 128 << 10, SIZE_AT = 8, SORTER_AT = 12, HEADER_BYTES = 14 };
 
 /* A run at its next event. */
 typedef struct cursor {
   int64_t ts, rank;
   size_t index;
+  uint16_t sorter;
+  bool keeps_to_rank;
   const uint8_t *event;
   size_t size;
   tsp_run run;
@@ -30,18 +32,18 @@ typedef struct heap_item {
 typedef struct ties {
   int64_t ts, leading_rank, last_rank;
   size_t start, first, end;
+  uint16_t sorter;
 } ties;
 
 typedef struct merge {
-  tsp_sorter *sorter;
+  const tsp_drain *drain;
+  tsp_memory *memory;
   cursor *cursors; /* By the time of their first events. */
   size_t cursor_count, event_count;
   heap_item *heap;
   tsp_channel *empty, *full; /* Of batches. */
   tsp_status status;
   tsp_error err;
-  tsp_sorter_observer *observe;
-  void *observer_context;
 } merge;
 
 tsp_event_kind tsp_sorter_add_handler(tsp_sorter *sorter, tsp_event_handler *handle,
@@ -56,8 +58,20 @@ void tsp_sorter_add_run(tsp_sorter *sorter, size_t index, tsp_run run) {
   *TSP_REACH(sorter->memory, &sorter->runs, index) = run;
 }
 
+void tsp_sorter_span(const tsp_sorter *sorter, int64_t *first, int64_t *last) {
+  *first = INT64_MAX;
+  *last = 0;
+  for (size_t i = 0; i < sorter->runs.count; i++) {
+    const tsp_run *run = &sorter->runs.items[i];
+    if (run->bytes) *first = TSP_MIN(*first, run->first_ts);
+    if (run->bytes) *last = TSP_MAX(*last, run->last_ts);
+  }
+  *first = TSP_MIN(*first, *last);
+}
+
+/* Times wrap, so that taking an offset away again always gives the event's own. */
 static inline void read_event(cursor *at, const uint8_t *next) {
-  at->ts += (int64_t)tsp_varint_take(&next);
+  at->ts = (int64_t)((uint64_t)at->ts + tsp_varint_take(&next));
   uint64_t size_and_flag = tsp_varint_take(&next);
   at->rank = size_and_flag & 1 ? tsp_unzigzag(tsp_varint_take(&next)) : 0;
   at->size = size_and_flag / 2;
@@ -66,6 +80,7 @@ static inline void read_event(cursor *at, const uint8_t *next) {
 
 static inline bool precedes(heap_item a, heap_item b) {
   if (TSP_LIKELY(a.ts != b.ts)) return a.ts < b.ts;
+  if (a.cursor->sorter != b.cursor->sorter) return a.cursor->sorter < b.cursor->sorter;
   return a.cursor->rank != b.cursor->rank ? a.cursor->rank < b.cursor->rank
                                           : a.cursor->index < b.cursor->index;
 }
@@ -91,7 +106,8 @@ static inline void copy_event(tsp_buffer *batch, const cursor *from) {
   uint32_t size = (uint32_t)from->size;
   uint8_t *at = tsp_buffer_reserve(batch, HEADER_BYTES + size + TSP_RUN_SLACK);
   memcpy(at, &from->ts, sizeof from->ts);
-  memcpy(at + sizeof from->ts, &size, sizeof size);
+  memcpy(at + SIZE_AT, &size, sizeof size);
+  memcpy(at + SORTER_AT, &from->sorter, sizeof from->sorter);
   tsp_copy_short(at + HEADER_BYTES, from->event, size);
   batch->size += HEADER_BYTES + size;
 }
@@ -110,9 +126,10 @@ static void settle_ties(ties *group, tsp_buffer *batch) {
 }
 
 static inline void copy_tied_event(ties *group, tsp_buffer *batch, const cursor *from) {
-  if (from->ts != group->ts) {
+  if (from->ts != group->ts || from->sorter != group->sorter) {
     settle_ties(group, batch);
-    *group = (ties){from->ts, group->last_rank, group->last_rank, .start = batch->size};
+    *group = (ties){from->ts, group->last_rank, group->last_rank, .start = batch->size,
+                    .sorter = from->sorter};
   }
   size_t at = batch->size;
   copy_event(batch, from);
@@ -131,7 +148,7 @@ static tsp_status merge_runs(void *context, tsp_error *err) {
   size_t active = 0;
   cursor *waiting = state->cursors;
   const cursor *end = waiting + state->cursor_count;
-  ties group = {.ts = -1};
+  ties group = {.sorter = UINT16_MAX};
   for (tsp_buffer *batch = NULL;
        (active || waiting < end) && (batch = tsp_channel_receive(state->empty));) {
     for (batch->size = 0; active || waiting < end;) {
@@ -139,7 +156,7 @@ static tsp_status merge_runs(void *context, tsp_error *err) {
         sift_up(heap, active++, (heap_item){waiting->ts, waiting});
       cursor *first = heap[0].cursor;
       if (batch->size >= BATCH_BYTES && first->ts != group.ts) break;
-      if (state->sorter->keeps_to_rank)
+      if (first->keeps_to_rank)
         copy_tied_event(&group, batch, first);
       else
         copy_event(batch, first);
@@ -149,7 +166,7 @@ static tsp_status merge_runs(void *context, tsp_error *err) {
         read_event(first, next);
         replace_top(heap, active, (heap_item){first->ts, first});
       } else {
-        tsp_release(state->sorter->memory, first->run.bytes);
+        tsp_release(state->memory, first->run.bytes);
         active--;
         replace_top(heap, active, heap[active]);
       }
@@ -168,21 +185,30 @@ static void merge_thread(void *context) {
 
 static tsp_status handle_batches(void *context, tsp_error *err) {
   merge *state = context;
-  const tsp_sorter *sorter = state->sorter;
+  const tsp_drain *drain = state->drain;
+  const tsp_sorter *sorter = NULL;
+  uint16_t entered = UINT16_MAX;
   size_t handled = 0;
   for (tsp_buffer *batch = NULL; (batch = tsp_channel_receive(state->full));) {
     for (const uint8_t *at = batch->data, *end = at + batch->size; at < end; handled++) {
-      int64_t ts = 0;
+      uint64_t ts = 0;
       uint32_t size = 0;
+      uint16_t index = 0;
       memcpy(&ts, at, sizeof ts);
-      memcpy(&size, at + sizeof ts, sizeof size);
+      memcpy(&size, at + SIZE_AT, sizeof size);
+      memcpy(&index, at + SORTER_AT, sizeof index);
+      if (TSP_UNLIKELY(!sorter || index != entered)) {
+        sorter = &drain->sorters[entered = index];
+        drain->enter(drain->enter_context, index);
+      }
       at += HEADER_BYTES;
-      sorter->handlers[*at].handle(sorter->handlers[*at].context, ts, at + 1, size - 1);
+      sorter->handlers[*at].handle(sorter->handlers[*at].context,
+                                   (int64_t)(ts - (uint64_t)sorter->offset), at + 1, size - 1);
       at += size;
     }
     tsp_channel_send(state->empty, batch);
     TSP_TRY(
-        state->observe(state->observer_context, (double)handled / (double)state->event_count, err));
+        drain->observe(drain->observer_context, (double)handled / (double)state->event_count, err));
   }
   return TSP_OK;
 }
@@ -193,35 +219,41 @@ static int by_first_time(const void *left, const void *right) {
   return (a->ts > b->ts) - (a->ts < b->ts);
 }
 
-static tsp_status prepare(void *context, tsp_error *err) {
-  (void)err;
-  merge *state = context;
-  tsp_sorter *sorter = state->sorter;
-  state->cursors = tsp_alloc(sorter->memory, sorter->runs.count * sizeof *state->cursors);
-  state->heap = tsp_alloc(sorter->memory, sorter->runs.count * sizeof *state->heap);
+static void add_cursors(merge *state, uint16_t index) {
+  tsp_sorter *sorter = &state->drain->sorters[index];
   for (size_t i = 0; i < sorter->runs.count; i++) {
     if (!sorter->runs.items[i].bytes) continue;
     cursor *at = &state->cursors[state->cursor_count++];
-    *at = (cursor){.index = i, .run = sorter->runs.items[i]};
+    *at =
+        (cursor){sorter->offset, 0, i, index, sorter->keeps_to_rank, .run = sorter->runs.items[i]};
     read_event(at, at->run.bytes);
     state->event_count += at->run.event_count;
   }
   sorter->runs.count = 0;
+}
+
+static tsp_status prepare(void *context, tsp_error *err) {
+  (void)err;
+  merge *state = context;
+  size_t run_count = 0;
+  for (size_t i = 0; i < state->drain->count; i++) run_count += state->drain->sorters[i].runs.count;
+  state->cursors = tsp_alloc(state->memory, run_count * sizeof *state->cursors);
+  state->heap = tsp_alloc(state->memory, run_count * sizeof *state->heap);
+  for (size_t i = 0; i < state->drain->count; i++) add_cursors(state, (uint16_t)i);
   qsort(state->cursors, state->cursor_count, sizeof *state->cursors, by_first_time);
 
-  state->empty = tsp_channel_new(sorter->memory, BATCHES);
-  state->full = tsp_channel_new(sorter->memory, BATCHES);
+  state->empty = tsp_channel_new(state->memory, BATCHES);
+  state->full = tsp_channel_new(state->memory, BATCHES);
   for (size_t i = 0; i < BATCHES; i++) {
-    tsp_buffer *batch = TSP_NEW(sorter->memory, tsp_buffer);
-    batch->memory = sorter->memory;
+    tsp_buffer *batch = TSP_NEW(state->memory, tsp_buffer);
+    batch->memory = state->memory;
     tsp_channel_send(state->empty, batch);
   }
   return TSP_OK;
 }
 
-tsp_status tsp_sorter_drain(tsp_sorter *sorter, tsp_sorter_observer *observe, void *context,
-                            tsp_error *err) {
-  merge state = {.sorter = sorter, .observe = observe, .observer_context = context};
+tsp_status tsp_sorter_drain(const tsp_drain *drain, tsp_error *err) {
+  merge state = {drain, .memory = drain->sorters[0].memory};
   TSP_TRY(tsp_guard(prepare, &state, err));
   if (state.event_count == 0) return TSP_OK;
   uv_thread_t thread;

@@ -1,4 +1,5 @@
-/* sorter.h: holds the sorted runs of a load, then merges them and gives each event to its handler.
+/* sorter.h: holds the sorted runs of a capture, then merges those of all captures and gives each
+ * event to its handler.
  *
  * The merge has a thread of its own, and frees each run as it passes the end of it.
  * Calls unwind when memory runs out (see memory.h). Threads: one at a time. */
@@ -20,6 +21,7 @@ typedef struct tsp_sorter {
   /* Among events of one time, those with the rank of the event before them go first. That is
    * Perfetto's order, when each of its streams has a rank. */
   bool keeps_to_rank;
+  int64_t offset; /* Orders its events among other captures'. Handlers get their own times. */
 } tsp_sorter;
 
 /* Returns the kind to give to the events that `handle` reads. Call it before decoding starts. */
@@ -28,9 +30,21 @@ tsp_event_kind tsp_sorter_add_handler(tsp_sorter *sorter, tsp_event_handler *han
 /* Runs may be added in any order; `index` counts from 0 in the order of the input. */
 void tsp_sorter_add_run(tsp_sorter *sorter, size_t index, tsp_run run);
 
+/* The times of its first and last events, or 0 for both. */
+void tsp_sorter_span(const tsp_sorter *sorter, int64_t *first, int64_t *last);
+
 /* Told now and then what share of the events has been handled. A failure stops the merge. */
 typedef tsp_status tsp_sorter_observer(void *context, double share, tsp_error *err);
 
+typedef struct tsp_drain {
+  tsp_sorter *sorters; /* All in one scope. */
+  size_t count;
+  /* Called before the first event, and whenever the next is of another sorter. */
+  void (*enter)(void *context, size_t index);
+  void *enter_context;
+  tsp_sorter_observer *observe;
+  void *observer_context;
+} tsp_drain;
+
 /* Handles every event on the calling thread. It returns, and never unwinds, if memory runs out. */
-tsp_status tsp_sorter_drain(tsp_sorter *sorter, tsp_sorter_observer *observe, void *context,
-                            tsp_error *err);
+tsp_status tsp_sorter_drain(const tsp_drain *drain, tsp_error *err);

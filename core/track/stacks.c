@@ -190,5 +190,5 @@ static void finish(void *tracker) {
 
 tsp_stacks *tsp_stacks_of(tsp_trackers *trackers) {
   static const tsp_tracker_type type = {sizeof(tsp_stacks), init, finish};
-  return tsp_tracker_of(trackers, &type);
+  return tsp_shared_tracker_of(trackers, &type);
 }

@@ -91,13 +91,11 @@ static void add_row(tsp_builder *table, tsp_interner *strings, const entry *coun
   tsp_builder_set(table, row, TSP_COL_stats_value, counted->value);
   tsp_builder_set(table, row, TSP_COL_stats_description,
                   tsp_intern_text(strings, stat->description));
-  tsp_builder_set(table, row, TSP_COL_stats_machine_id, 0);
-  tsp_builder_set(table, row, TSP_COL_stats_trace_id, 0);
 }
 
-static void summarize(const entry *total, tsp_buffer *summary) {
+static void summarize(const entry *total, const char *prefix, tsp_buffer *summary) {
   if (total->value == 0 || total->stat->severity == TSP_SEVERITY_INFO) return;
-  tsp_buffer_printf(summary, "%s: %" PRId64, total->stat->description, total->value);
+  tsp_buffer_printf(summary, "%s%s: %" PRId64, prefix, total->stat->description, total->value);
   if (total->first_byte != UNKNOWN)
     tsp_buffer_printf(summary, ", first at byte %" PRId64, total->first_byte);
   else if (total->first_time != UNKNOWN)
@@ -106,7 +104,7 @@ static void summarize(const entry *total, tsp_buffer *summary) {
 }
 
 void tsp_stats_finish(tsp_stats *stats, tsp_builder *table, tsp_interner *strings,
-                      tsp_buffer *summary) {
+                      const char *prefix, tsp_buffer *summary) {
   entry *entries = stats->entries.items;
   size_t entry_count = stats->entries.count;
   if (entry_count == 0) return;
@@ -119,7 +117,7 @@ void tsp_stats_finish(tsp_stats *stats, tsp_builder *table, tsp_interner *string
     /* A stat that has rows by index needs no placeholder. */
     bool placeholder = end - first > 1 && total.index == TSP_NO_INDEX && entries[first].value == 0;
     for (size_t i = first + placeholder; i < end; i++) add_row(table, strings, &entries[i], key);
-    summarize(&total, summary);
+    summarize(&total, prefix, summary);
   }
   tsp_stats_clear(stats);
 }

@@ -44,6 +44,8 @@ typedef struct tsp_stat {
 /* What the trackers and the loader count, whatever the format. */
 #define TSP_COMMON_STATS(X)                                                                \
   X(input_truncated, DATA_LOSS, TRACE, "Compressed inputs that are cut off or damaged")    \
+  X(input_skipped, INFO, TRACE, "Inputs that were skipped")                                \
+  X(input_not_aligned, INFO, ANALYSIS, "Inputs whose clock is not tied to the others'")    \
   X(trace_sorter_negative_timestamp_dropped, ERROR, TRACE,                                 \
     "Events dropped for a negative timestamp")                                             \
   X(slice_negative_duration, ERROR, ANALYSIS, "Slices dropped for a negative duration")    \
@@ -89,4 +91,4 @@ void tsp_stats_merge(tsp_stats *stats, tsp_stats *from);
 
 /* Fills the `stats` table, and appends one line for each kind of problem to `summary`. */
 void tsp_stats_finish(tsp_stats *stats, tsp_builder *table, tsp_interner *strings,
-                      tsp_buffer *summary);
+                      const char *prefix, tsp_buffer *summary);

@@ -73,6 +73,7 @@ static void add_source_args(tsp_draft *draft, const tsp_track *track, facts *kno
 
 void tsp_track_write(tsp_draft *draft, const tsp_track *track) {
   const tsp_track_kind *kind = track->kind;
+  tsp_draft_set_input(draft, track->input);
   facts known = {.count = 0};
   add_fact(&known, "id", draft->tables[TSP_TABLE_track].row_count);
   add_fact(&known, "name", tsp_string_cell(track->name));
@@ -80,7 +81,7 @@ void tsp_track_write(tsp_draft *draft, const tsp_track *track) {
   add_fact(&known, "unit", tsp_string_cell(track->unit));
   add_fact(&known, "parent_id", tsp_row_cell(track->parent));
   add_fact(&known, "track_group_id", tsp_row_cell(track->group));
-  add_fact(&known, "machine_id", 0);
+  add_fact(&known, "machine_id", tsp_draft_machine(draft));
   add_source_args(draft, track, &known);
   add_dimensions(draft, track, &known);
 

@@ -5,6 +5,7 @@
 
 #include "core/track/lanes.h"
 #include "core/track/metadata.h"
+#include "core/track/origin.h"
 #include "core/track/processes.h"
 #include "core/track/slices.h"
 
@@ -16,6 +17,8 @@ typedef struct tsp_tracker_type {
   void (*finish)(void *tracker); /* Optional. Newer trackers finish first. */
 } tsp_tracker_type;
 
+typedef TSP_ARRAY(struct tsp_extra_tracker) tsp_extra_trackers;
+
 struct tsp_trackers {
   tsp_draft draft;
   tsp_metadata metadata;
@@ -24,10 +27,16 @@ struct tsp_trackers {
   tsp_lanes lanes;
   tsp_flows flows;
   tsp_slices slices;
-  TSP_ARRAY(struct tsp_extra_tracker) extras;
+  tsp_origin *origin;
+  tsp_extra_trackers extras, shared_extras;
 };
 
 /* These unwind when memory runs out (see memory.h). */
 void tsp_trackers_init(tsp_trackers *trackers, tsp_trace *trace, tsp_memory *memory);
 void *tsp_tracker_of(tsp_trackers *trackers, const tsp_tracker_type *type);
+/* One for all the captures of a load, where they otherwise have one each. */
+void *tsp_shared_tracker_of(tsp_trackers *trackers, const tsp_tracker_type *type);
+void *tsp_tracker_find(const tsp_trackers *trackers, const tsp_tracker_type *type); /* Or NULL. */
+/* Finishes the capture's extra trackers, and the shared ones with those of the first capture. */
+void tsp_trackers_finish_capture(tsp_trackers *trackers);
 void tsp_trackers_finish(tsp_trackers *trackers); /* Completes the trace. */

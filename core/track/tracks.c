@@ -51,7 +51,8 @@ tsp_row tsp_track_add(tsp_tracks *tracks, const tsp_track_kind *kind, const int6
                      .group = TSP_NO_ROW,
                      .args.memory = draft->memory,
                      .kind = kind,
-                     .lane = TSP_NO_ROW};
+                     .lane = TSP_NO_ROW,
+                     .input = draft->input};
   track.name = kind->name ? name_of(tracks, kind, dimensions) : 0;
   track.unit = tsp_intern_text(&draft->scribe.strings, kind->unit);
   for (size_t i = 0; i < TSP_MOST_DIMENSIONS && kind->dimensions[i].name; i++) {
@@ -90,6 +91,7 @@ tsp_cpu *tsp_cpu_of(tsp_tracks *tracks, uint64_t cpu) {
 void tsp_tracks_finish(tsp_tracks *tracks) {
   for (size_t id = 0; id < tracks->tracks.count; id++)
     tsp_track_write(tracks->draft, &tracks->tracks.items[id]);
+  tsp_draft_set_input(tracks->draft, 0);
   for (size_t number = 0; number < tracks->cpus.count; number++)
     if (tracks->cpus.items[number].known)
       tsp_cpu_write(tracks->draft, number, &tracks->cpus.items[number]);

@@ -36,6 +36,7 @@ typedef struct tsp_track {
   const tsp_track_kind *kind;
   int64_t dimensions[TSP_MOST_DIMENSIONS];
   tsp_row lane; /* See lanes.h. */
+  tsp_input_id input;
 } tsp_track;
 
 typedef struct tsp_cpu {

@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "core/input/folder.h"
 #include "server/cli/flags.h"
 #include "server/cli/terminal.h"
 
@@ -24,11 +25,24 @@ static bool is(const char *text, const char *word) {
   return text && strcmp(text, word) == 0;
 }
 
+static void take_traces(tsp_command *command, operands *rest) {
+  command->serve.traces = (tsp_trace_paths){(const char *const *)rest->next, rest->count};
+  rest->count = 0;
+}
+
+static bool reads_standard_input(const tsp_command *command) {
+  for (size_t i = 0; i < command->serve.traces.count; i++)
+    if (is(command->serve.traces.items[i], "-")) return true;
+  return false;
+}
+
 static tsp_status read_query(tsp_command *command, operands *rest, tsp_error *err) {
-  command->serve.trace_path = take(rest);
-  if (command->sql || command->sql_path || !command->serve.trace_path) return TSP_OK;
-  command->sql = take(rest);
-  if (command->sql) return TSP_OK;
+  tsp_path_facts facts;
+  bool ends_with_sql = !command->sql && !command->sql_path && rest->count > 1 &&
+                       tsp_path_examine(rest->next[rest->count - 1], &facts, err) != TSP_OK;
+  if (ends_with_sql) command->sql = rest->next[--rest->count];
+  take_traces(command, rest);
+  if (command->sql || command->sql_path || !command->serve.traces.count) return TSP_OK;
   if (tsp_is_terminal(stdin))
     return tsp_fail(err, TSP_BAD_INPUT, "query needs SQL: an argument, -f FILE, or a pipe");
   command->sql_path = "-";
@@ -38,7 +52,7 @@ static tsp_status read_query(tsp_command *command, operands *rest, tsp_error *er
 static tsp_status read_interactive(tsp_command *command, operands *rest, tsp_error *err) {
   (void)err;
   command->interactive = true;
-  command->serve.trace_path = take(rest);
+  take_traces(command, rest);
   return TSP_OK;
 }
 
@@ -49,7 +63,7 @@ static tsp_status read_server(tsp_command *command, operands *rest, tsp_error *e
   if (!is(mode, "http") && !is(mode, "stdio"))
     return tsp_fail(err, TSP_BAD_INPUT, "server needs a mode: http or stdio");
   command->action = is(mode, "http") ? TSP_ACTION_SERVE_HTTP : TSP_ACTION_SERVE_STDIO;
-  command->serve.trace_path = take(rest);
+  take_traces(command, rest);
   return TSP_OK;
 }
 
@@ -64,7 +78,7 @@ static tsp_status read_export(tsp_command *command, operands *rest, tsp_error *e
   else if (!is(format, "sqlite"))
     return tsp_fail(err, TSP_BAD_INPUT, "export needs a format: sqlite, pprof or collapsed");
   if (!command->export_path) return tsp_fail(err, TSP_BAD_INPUT, "export needs -o FILE");
-  command->serve.trace_path = take(rest);
+  take_traces(command, rest);
   return TSP_OK;
 }
 
@@ -105,14 +119,14 @@ static tsp_status check_server(const tsp_command *command, tsp_error *err) {
   if (command->sql || command->sql_path || command->export_path)
     return tsp_fail(err, TSP_BAD_INPUT,
                     "a server takes queries from its clients, not -q, -Q or -e");
-  if (command->action == TSP_ACTION_SERVE_STDIO && is(command->serve.trace_path, "-"))
+  if (command->action == TSP_ACTION_SERVE_STDIO && reads_standard_input(command))
     return tsp_fail(err, TSP_BAD_INPUT, "standard input cannot carry both the trace and requests");
   return TSP_OK;
 }
 
 static tsp_status check_shell(const tsp_command *command, tsp_error *err) {
-  if (!command->serve.trace_path) return tsp_fail(err, TSP_BAD_INPUT, "no trace was given");
-  if (is(command->serve.trace_path, "-") && (is(command->sql_path, "-") || command->interactive))
+  if (!command->serve.traces.count) return tsp_fail(err, TSP_BAD_INPUT, "no trace was given");
+  if (reads_standard_input(command) && (is(command->sql_path, "-") || command->interactive))
     return tsp_fail(err, TSP_BAD_INPUT,
                     "standard input cannot carry both the trace and SQL: use -Q or -q FILE");
   return TSP_OK;
@@ -131,7 +145,7 @@ tsp_status tsp_command_parse(tsp_memory *memory, int argc, char **argv, tsp_comm
   if (chosen)
     TSP_TRY(chosen->read(command, &rest, err));
   else
-    command->serve.trace_path = take(&rest);
+    take_traces(command, &rest);
   if (rest.count) return tsp_fail(err, TSP_BAD_INPUT, "unexpected argument '%s'", *rest.next);
 
   if (command->action == TSP_ACTION_HELP) return TSP_OK;

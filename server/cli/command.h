@@ -26,8 +26,9 @@ typedef struct tsp_command {
   const char *timings_path;
   bool interactive;
   tsp_print_options print;
-  TSP_ARRAY(const char *) origins; /* What `serve.origins` points to. */
-  tsp_packages *packages;          /* The same for `serve.session.packages`. */
+  TSP_ARRAY(const char *) origins;           /* What `serve.origins` points to. */
+  TSP_ARRAY(tsp_clock_offset) clock_offsets; /* The same for `serve.load.clock_offsets`. */
+  tsp_packages *packages;                    /* The same for `serve.session.packages`. */
 } tsp_command;
 
 /* Call it once, under a guard. `command` must be zeroed. */

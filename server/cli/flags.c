@@ -8,8 +8,9 @@
 #include "core/symbols/search.h"
 #include "core/symbols/unwind.h"
 #include "server/cli/package_folder.h"
+#include "server/cli/quantities.h"
 
-enum { MAX_THREADS = 1024 };
+enum { MAX_THREADS = 1024, FIRST_YEAR = 1970, LAST_YEAR = 2261 };
 
 /* getopt_long() returns these, so they start above the letters. */
 enum flag_id {
@@ -31,6 +32,11 @@ enum flag_id {
   NO_FTRACE_RAW,
   FILE_ACCESS,
   SQL_PACKAGE,
+  CLOCK_OFFSET,
+  BOOTS,
+  TIMEZONE,
+  YEAR,
+  MAX_EXPANDED,
   SYSROOT,
   APP_PATH,
   EXTRA_LIB_PATHS,
@@ -76,6 +82,15 @@ const tsp_flag tsp_flags[] = {
      "Let SQL read and write files."},
     {SQL_PACKAGE, "", "add-sql-package", NULL, "DIR[@NAME]", TSP_FLAGS_COMMON,
      "Make DIR/x/y.sql the module NAME.x.y."},
+    {CLOCK_OFFSET, "", "clock-offset", NULL, "FILE=DURATION", TSP_FLAGS_CAPTURES,
+     "Add DURATION, such as -1.5s, to FILE's times."},
+    {BOOTS, "", "boots", NULL, "same|separate", TSP_FLAGS_CAPTURES,
+     "Say whether the captures share a boot."},
+    {TIMEZONE, "", "timezone", NULL, "ZONE", TSP_FLAGS_CAPTURES,
+     "For logs that state none: Asia/Tokyo or +09:00."},
+    {YEAR, "", "year", NULL, "YEAR", TSP_FLAGS_CAPTURES, "For logs that state none."},
+    {MAX_EXPANDED, "", "max-expanded", NULL, "SIZE", TSP_FLAGS_CAPTURES,
+     "How far compressed input may expand."},
     {SYSROOT, "", "sysroot", NULL, "DIR", TSP_FLAGS_SYMBOLS, "Look for recorded paths under DIR."},
     {APP_PATH, "", "appPath", NULL, "DIR", TSP_FLAGS_SYMBOLS,
      "Look for binaries by name, anywhere under DIR."},
@@ -118,16 +133,6 @@ static const char *const lacking_flags[] = {
     "--summary",
     "-m",
 };
-
-tsp_status tsp_parse_count(const char *what, const char *text, unsigned max, unsigned *out,
-                           tsp_error *err) {
-  unsigned long long number = strtoull(text, NULL, 10);
-  if (!*text || text[strspn(text, "0123456789")] || number > max)
-    return tsp_fail(err, TSP_BAD_INPUT, "%s must be a number from 0 to %u, not '%s'", what, max,
-                    text);
-  *out = (unsigned)number;
-  return TSP_OK;
-}
 
 static char *copy_text(tsp_memory *memory, const char *text, size_t size) {
   return memcpy(tsp_alloc(memory, size + 1), text, size);
@@ -200,6 +205,33 @@ static tsp_status set_arch(tsp_symbol_options *symbols, const char *value, tsp_e
   return tsp_fail(err, TSP_BAD_INPUT, "--arch must be x86_64 or aarch64, not '%s'", value);
 }
 
+static tsp_status add_clock_offset(tsp_memory *memory, tsp_command *command, const char *value,
+                                   tsp_error *err) {
+  const char *equals = strrchr(value, '=');
+  if (!equals || equals == value)
+    return tsp_fail(err, TSP_BAD_INPUT, "--clock-offset needs FILE=DURATION, not '%s'", value);
+  tsp_clock_offset offset = {.file = copy_text(memory, value, (size_t)(equals - value))};
+  TSP_TRY(tsp_parse_duration("--clock-offset", equals + 1, &offset.ns, err));
+  *TSP_PUSH(memory, &command->clock_offsets) = offset;
+  command->serve.load.clock_offsets = command->clock_offsets.items;
+  command->serve.load.clock_offset_count = command->clock_offsets.count;
+  return TSP_OK;
+}
+
+static tsp_status set_boots(tsp_load_options *load, const char *value, tsp_error *err) {
+  load->boots = strcmp(value, "same") == 0 ? TSP_BOOTS_SAME : TSP_BOOTS_SEPARATE;
+  if (load->boots == TSP_BOOTS_SAME || strcmp(value, "separate") == 0) return TSP_OK;
+  return tsp_fail(err, TSP_BAD_INPUT, "--boots must be same or separate, not '%s'", value);
+}
+
+static tsp_status set_year(tsp_load_options *load, const char *value, tsp_error *err) {
+  if (tsp_parse_count("--year", value, LAST_YEAR, &load->year, err) == TSP_OK &&
+      load->year >= FIRST_YEAR)
+    return TSP_OK;
+  return tsp_fail(err, TSP_BAD_INPUT, "--year must be from %d to %d, not '%s'", FIRST_YEAR,
+                  LAST_YEAR, value);
+}
+
 static tsp_status apply(tsp_memory *memory, tsp_command *command, enum flag_id id,
                         const char *value, tsp_error *err) {
   tsp_serve_options *serve = &command->serve;
@@ -224,6 +256,12 @@ static tsp_status apply(tsp_memory *memory, tsp_command *command, enum flag_id i
     case NO_FTRACE_RAW: serve->load.no_ftrace_raw = true; break;
     case FILE_ACCESS: serve->session.allow_file_access = true; break;
     case SQL_PACKAGE: return add_sql_package(memory, command, value, err);
+    case CLOCK_OFFSET: return add_clock_offset(memory, command, value, err);
+    case BOOTS: return set_boots(&serve->load, value, err);
+    case TIMEZONE: serve->load.timezone = value; break;
+    case YEAR: return set_year(&serve->load, value, err);
+    case MAX_EXPANDED:
+      return tsp_parse_size("--max-expanded", value, &serve->load.max_expanded_bytes, err);
     case SYSROOT: return set_folder("--sysroot", &symbols->sysroot, value, err);
     case APP_PATH: return set_folder("--appPath", &symbols->app_path, value, err);
     case EXTRA_LIB_PATHS: extend_list(memory, &symbols->extra_lib_paths, value); break;

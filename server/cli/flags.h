@@ -10,6 +10,7 @@ typedef enum tsp_flag_group {
   TSP_FLAGS_EXPORT = 1 << 3,
   TSP_FLAGS_COMMON = 1 << 4,
   TSP_FLAGS_SYMBOLS = 1 << 5,
+  TSP_FLAGS_CAPTURES = 1 << 6,
 } tsp_flag_group;
 
 typedef struct tsp_flag {
@@ -29,7 +30,3 @@ extern const size_t tsp_flag_count;
  * and on. Call it once, under a guard. */
 tsp_status tsp_flags_parse(tsp_memory *memory, int argc, char **argv, tsp_command *command,
                            size_t *operand_count, tsp_error *err);
-
-/* Reads a whole number from 0 to `max`. `what` names it in an error. */
-tsp_status tsp_parse_count(const char *what, const char *text, unsigned max, unsigned *out,
-                           tsp_error *err);

@@ -16,14 +16,14 @@ typedef struct topic {
 } topic;
 
 static const topic topics[] = {
-    {"query", "TRACE [SQL]", "Run SQL from an argument, a file or a pipe.",
+    {"query", "TRACE... [SQL]", "Run SQL from an argument, a file or a pipe.",
      TSP_FLAGS_QUERY | TSP_FLAGS_OUTPUT,
      "query --format table trace.json 'SELECT name, dur FROM slice LIMIT 5'"},
-    {"interactive", "TRACE", "Open a SQL prompt (the default).", TSP_FLAGS_OUTPUT,
+    {"interactive", "TRACE...", "Open a SQL prompt (the default).", TSP_FLAGS_OUTPUT,
      "interactive trace.json"},
-    {"server", "http|stdio [TRACE]", "Serve Perfetto's RPC protocol.", TSP_FLAGS_SERVER,
+    {"server", "http|stdio [TRACE...]", "Serve Perfetto's RPC protocol.", TSP_FLAGS_SERVER,
      "server http --port 9001 trace.json"},
-    {"export", "FORMAT -o FILE TRACE", "Write sqlite, pprof or collapsed.", TSP_FLAGS_EXPORT,
+    {"export", "FORMAT -o FILE TRACE...", "Write sqlite, pprof or collapsed.", TSP_FLAGS_EXPORT,
      "export sqlite -o trace.db trace.json"},
     {"help", "[COMMAND]", "Describe a command.", 0, "help query"},
 };
@@ -32,9 +32,13 @@ static const struct {
   tsp_flag_group group;
   const char *title;
 } groups[] = {
-    {TSP_FLAGS_QUERY, "Queries"},      {TSP_FLAGS_OUTPUT, "Results"},
-    {TSP_FLAGS_SERVER, "Servers"},     {TSP_FLAGS_EXPORT, "Export"},
-    {TSP_FLAGS_COMMON, "Any command"}, {TSP_FLAGS_SYMBOLS, "Symbols of profiles"},
+    {TSP_FLAGS_QUERY, "Queries"},
+    {TSP_FLAGS_OUTPUT, "Results"},
+    {TSP_FLAGS_SERVER, "Servers"},
+    {TSP_FLAGS_EXPORT, "Export"},
+    {TSP_FLAGS_COMMON, "Any command"},
+    {TSP_FLAGS_SYMBOLS, "Symbols of profiles"},
+    {TSP_FLAGS_CAPTURES, "Several captures, and logs"},
 };
 
 /* Ends a line of which `used` columns are filled. */
@@ -66,9 +70,10 @@ static void print_flags(unsigned wanted_groups) {
 
 static void print_overview(void) {
   puts(
-      "Usage: trace_processor [COMMAND] [FLAGS] TRACE\n\n"
+      "Usage: trace_processor [COMMAND] [FLAGS] TRACE...\n\n"
       "Tracespool loads a trace into SQL tables, and queries or serves them.\n"
-      "TRACE is a file, or - for standard input. Flags may come before or after it.\n\n"
+      "TRACE is a file, a folder, a zip or tar archive, or - for standard input.\n"
+      "Several share one timeline. Flags may come before or after them.\n\n"
       "Commands:");
   for (const topic *at = topics; at < topics + TSP_COUNT_OF(topics); at++)
     print_explanation(printf("  %s %s", at->name, at->operands), at->summary);
@@ -86,7 +91,8 @@ tsp_status tsp_print_help(const char *command, tsp_error *err) {
   for (const topic *at = topics; at < topics + TSP_COUNT_OF(topics); at++) {
     if (strcmp(at->name, command) != 0) continue;
     printf("Usage: trace_processor %s [FLAGS] %s\n\n%s\n", at->name, at->operands, at->summary);
-    print_flags(at->flag_groups | TSP_FLAGS_COMMON | (at->flag_groups ? TSP_FLAGS_SYMBOLS : 0));
+    print_flags(at->flag_groups | TSP_FLAGS_COMMON |
+                (at->flag_groups ? TSP_FLAGS_SYMBOLS | TSP_FLAGS_CAPTURES : 0));
     printf("\nExample:\n  trace_processor %s\n", at->example);
     return TSP_OK;
   }

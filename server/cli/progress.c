@@ -54,5 +54,5 @@ void tsp_progress_watch(tsp_serve_options *options) {
   options->on_loaded = on_loaded;
   if (!tsp_is_terminal(stderr)) return;
   options->load.on_progress = on_progress;
-  if (options->trace_path) started_ns = uv_hrtime();
+  if (options->traces.count) started_ns = uv_hrtime();
 }

@@ -27,7 +27,7 @@ static tsp_status read_script(tsp_memory *memory, const tsp_command *command, ts
 static tsp_status load(const tsp_serve_options *options, tsp_trace **trace, tsp_error *err) {
   tsp_loader *loader = NULL;
   TSP_TRY(tsp_loader_new(&options->load, &loader, err));
-  tsp_status status = tsp_loader_append_file(loader, options->trace_path, err);
+  tsp_status status = tsp_loader_read(loader, options->traces, err);
   if (status == TSP_OK) status = tsp_loader_finish(loader, trace, err);
   tsp_loader_free(loader);
   if (status == TSP_OK) options->on_loaded(options->loaded_context, *trace);
@@ -58,8 +58,9 @@ static bool is_same_file(const char *a, const char *b) {
 static tsp_status check_export(const tsp_command *command, tsp_error *err) {
   const char *path = command->export_path;
   if (!command->profile_format) return tsp_check_sqlite_target(path, err);
-  if (is_same_file(path, command->serve.trace_path))
-    return tsp_fail(err, TSP_BAD_INPUT, "cannot export to '%s': it is the trace", path);
+  for (size_t i = 0; i < command->serve.traces.count; i++)
+    if (is_same_file(path, command->serve.traces.items[i]))
+      return tsp_fail(err, TSP_BAD_INPUT, "cannot export to '%s': it is the trace", path);
   if (command->profile_format != TSP_PROFILE_COLLAPSED && strcmp(path, "-") == 0 &&
       tsp_is_terminal(stdout))
     return tsp_fail(err, TSP_BAD_INPUT, "a pprof profile is not text: send it to a file or a pipe");

@@ -37,7 +37,7 @@ static tsp_status read_command(tsp_memory *memory, int argc, char **argv, tsp_co
   if (command->action == TSP_ACTION_HELP || command->action == TSP_ACTION_VERSION) return TSP_OK;
   if (count != (command->export_path ? 1 : 2) || command->action != TSP_ACTION_SHELL)
     return tsp_fail(err, TSP_BAD_INPUT, "give one input and one output");
-  command->serve.trace_path = argv[1];
+  command->serve.traces = (tsp_trace_paths){(const char *const *)argv + 1, 1};
   if (!command->export_path) command->export_path = argv[2];
   command->profile_format = TSP_PROFILE_CONVERTED;
   if (!may_overwrite && access(command->export_path, F_OK) == 0)

@@ -35,8 +35,23 @@
   X(T, snapshot_id, INTEGER, STORED, "Shared by readings of one moment") \
   X(T, machine_id, INTEGER, STORED, "The machine; 0 is the one that recorded the trace")
 
-#define TSP_TRACE_TABLES(X)                                                            \
-  X(trace_bounds, TSP_TRACE_BOUNDS_COLUMNS, "One row: the time that the trace covers") \
-  X(metadata, TSP_METADATA_COLUMNS, "Facts about the recording")                       \
-  X(stats, TSP_STATS_COLUMNS, "Counts of import problems and of lost data")            \
+#define TSP_TRACE_INPUT_COLUMNS(X, T)                                                     \
+  X(T, id, INTEGER, ROW, "Row id, and the hidden input_id of the rows that came from it") \
+  X(T, name, STRING, STORED, "Its path, on through any archives")                         \
+  X(T, format, STRING, STORED, "Its format, if known")                                    \
+  X(T, size, INTEGER, STORED, "Bytes in its file")                                        \
+  X(T, clock, STRING, STORED, "The clock of its own timestamps, if known")                \
+  X(T, offset_ns, INTEGER, STORED, "What was added to them to give trace time")           \
+  X(T, alignment, STRING, STORED, "How that offset was found")                            \
+  X(T, assumption, STRING, STORED, "What had to be guessed to date it")                   \
+  X(T, machine_id, INTEGER, STORED, "Shared by the inputs of one boot")                   \
+  X(T, same_boot_by, STRING, STORED, "Why it is in the boot of another input")            \
+  X(T, host, STRING, STORED, "The machine that it names")                                 \
+  X(T, problem, STRING, STORED, "Why it was skipped")
+
+#define TSP_TRACE_TABLES(X)                                                                        \
+  X(trace_input, TSP_TRACE_INPUT_COLUMNS, "The files that were opened, and how they were aligned") \
+  X(trace_bounds, TSP_TRACE_BOUNDS_COLUMNS, "One row: the time that the trace covers")             \
+  X(metadata, TSP_METADATA_COLUMNS, "Facts about the recording")                                   \
+  X(stats, TSP_STATS_COLUMNS, "Counts of import problems and of lost data")                        \
   X(clock_snapshot, TSP_CLOCK_SNAPSHOT_COLUMNS, "Readings of several clocks at one moment")

@@ -5,9 +5,9 @@
 #include <uv.h>
 
 #include "core/export/sqlite_file.h"
-#include "server/cli/flags.h"
 #include "server/cli/print/format.h"
 #include "server/cli/prompt/editor.h"
+#include "server/cli/quantities.h"
 #include "server/cli/script.h"
 #include "server/cli/terminal.h"
 

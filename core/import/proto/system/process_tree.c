@@ -51,9 +51,10 @@ static tsp_str read_cmdline(process_trees *self, const tsp_message *process, boo
 
 static void add_details(process_trees *self, tsp_process *process, const tsp_message *message) {
   if (tsp_has(message, UID)) process->uid = (uint32_t)tsp_get_uint(message, UID);
-  if (tsp_has(message, START) && process->start_ts == TSP_NULL)
-    tsp_clocks_convert(self->clocks, tsp_clocks_get(self->clocks, TSP_CLOCK_BOOTTIME, 0),
-                       tsp_get_uint(message, START), &process->start_ts);
+  if (tsp_has(message, START) && process->start_ts == TSP_NULL &&
+      tsp_clocks_convert(self->clocks, tsp_clocks_get(self->clocks, TSP_CLOCK_BOOTTIME, 0),
+                         tsp_get_uint(message, START), &process->start_ts))
+    process->start_ts = tsp_draft_trace_time(&self->trackers->draft, process->start_ts);
   if (tsp_has(message, IS_KTHREAD)) {
     tsp_arg_writer *args = &self->trackers->draft.scribe.args;
     tsp_arg_add(args, tsp_arg_named(args, "is_kthread"), TSP_ARG_BOOL,

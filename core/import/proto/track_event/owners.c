@@ -47,7 +47,7 @@ static tsp_row add_process(tsp_trackers *trackers, const tsp_message *process) {
                      TSP_PROCESS_NAME_DESCRIPTOR);
   tsp_cell *start_ts = &tsp_process_at(processes, upid)->start_ts;
   if (*start_ts == TSP_NULL && tsp_get_int(process, START_TS) > 0)
-    *start_ts = tsp_get_int(process, START_TS);
+    *start_ts = tsp_draft_trace_time(processes->draft, tsp_get_int(process, START_TS));
   name_by_type(trackers, upid, tsp_get_uint(process, TSP_OWNER_CHROME_TYPE));
 
   tsp_fields labels = tsp_get_all(process, LABEL);
