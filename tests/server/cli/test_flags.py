@@ -74,7 +74,7 @@ def test_sql_as_windows_saves_it(trace):
         ("-D --stdiod", "one of --httpd and --stdiod"),
         ("-D -Q VALUES(1)", "from its clients"),
         ("-Q VALUES(1) -Q VALUES(2) TRACE", "give SQL once"),
-        ("TRACE other", "unexpected argument 'other'"),
+        ("help query other", "unexpected argument 'other'"),
         ("-q - -", "both the trace and SQL"),
         ("-", "both the trace and SQL"),
         ("--stdiod -", "both the trace and requests"),
