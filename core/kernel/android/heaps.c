@@ -73,8 +73,7 @@ static void on_ion_resize(void *state, const tsp_kernel_event *event) {
 
 static void on_ion_buffer(void *state, const tsp_kernel_event *event) {
   (void)state;
-  count_in_ion(event, tsp_intern_text(strings_of(event), ""), tsp_field_integer(event, TOTAL),
-               tsp_field_integer(event, CHANGE));
+  count_in_ion(event, 0, tsp_field_integer(event, TOTAL), tsp_field_integer(event, CHANGE));
   track_buffer(event, &ion_buffers);
 }
 
