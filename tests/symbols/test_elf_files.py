@@ -92,6 +92,18 @@ def test_lines_and_inlined_calls(tmp_path, flags):
     assert names(library.trace) == ["hidden"]
 
 
+def test_a_function_that_is_described_inside_another(tmp_path):
+    nested = """void outer(void) {
+      __attribute__((noipa)) void nested(void) { innermost(); }
+      nested();
+    }"""
+    source = SOURCE[: SOURCE.index("INLINE void middle")] + nested
+    path = compile_c(source, tmp_path / "nested.so", "-shared", "-fPIC")
+    trace = recording([binaries.mapped(path)], [binaries.addresses(path)["probe"]])
+    found = [(name.split(".")[0], line) for name, _, line, _ in lines(trace)]
+    assert found == [("innermost", 3), ("nested", 5)]
+
+
 def test_names_are_demangled_and_the_plainest_alias_wins(library):
     expected = {
         "__exported": "exported",
@@ -106,8 +118,10 @@ def test_names_are_demangled_and_the_plainest_alias_wins(library):
 @pytest.mark.parametrize("flags", [[], ["-Wl,-z,now"], ["-Wl,-z,ibtplt"]])
 def test_plt_stubs(tmp_path, flags):
     library = Library(tmp_path, *flags)
-    stub = re.search(r"(\w+) <puts@plt>:", tool("objdump", "-d", library.path))
-    assert names(library.sampled_at(BASE + int(stub[1], 16) + 4)) == ["puts@plt"]
+    stubs = dict(re.findall(r"(\w+) <(\w+@plt)>:", tool("objdump", "-d", library.path)))
+    assert {"puts@plt", "__cxa_finalize@plt"} <= set(stubs.values())
+    trace = library.sampled_at(*(BASE + int(address, 16) + 4 for address in stubs))
+    assert names(trace) == list(stubs.values())
 
 
 def test_a_stripped_file_gives_its_exported_names_and_advice(library):
@@ -211,6 +225,19 @@ def test_debug_link(tmp_path, identity, folder):
     Library(tmp_path / "other", f"-Wl,--build-id={identity}", "-O1").split(debug)
     result = query(library.trace, LEAF_NAMES, "--debugPaths", "symbols")
     assert result.rows == [("",)] and "demo.dbg is of another build" in result.stderr
+
+
+@pytest.mark.skipif(not shutil.which("dwz"), reason="dwz is not installed")
+def test_dwarf_that_dwz_has_moved_to_a_shared_file(library, tmp_path):
+    twin, shared = shutil.copy(library.path, tmp_path / "twin"), tmp_path / "shared.debug"
+    tool("dwz", "-m", shared, library.path, twin)
+    assert lines(library.trace) == library.lines
+
+    (tmp_path / "debug").mkdir()
+    shutil.move(shared, tmp_path / "debug")
+    os.mkfifo(shared)
+    assert names(library.trace) == ["hidden"]
+    assert lines(library.trace, "--debugPaths", tmp_path / "debug") == library.lines
 
 
 def test_only_regular_files_are_opened(tmp_path):

@@ -8,7 +8,7 @@
 
 #include "core/symbols/elf/file.h"
 
-enum { MOST_OPERANDS = 16 };
+enum { MOST_OPERANDS = 16, ENTRY_CODE_BYTES = 96 };
 
 struct tsp_expression {
   const tsp_expression *next;
@@ -28,7 +28,7 @@ typedef struct request {
   uint64_t file_offset;
   tsp_memory *memory;
   Dwarf_Frame *frame; /* From malloc(). */
-  tsp_rule *rule;
+  const tsp_rule *rule;
 } request;
 
 static void end_cfi(void *cfi) {
@@ -113,14 +113,23 @@ static tsp_rule *make_rule(Dwarf_Frame *frame, tsp_machine machine, tsp_memory *
   return kept;
 }
 
+/* The dynamic loader's first instructions, where a process starts, have no rules. */
+static bool is_loader(const char *path) {
+  return tsp_str_starts_with(tsp_str_of(tsp_file_name(path)), TSP_STR("ld-"));
+}
+
 static void answer(void *context) {
   request *asked = context;
   tsp_binary *binary = asked->binary;
   GElf_Half machine = asked->arch == TSP_ARCH_X86_64 ? EM_X86_64 : EM_AARCH64;
   if (!tsp_binary_find(binary) || !binary->code || binary->code->machine != machine) return;
   uint64_t address = tsp_elf_address(binary->code, asked->file_offset);
-  if (!address || !find_frame(binary, address, &asked->frame)) return;
-  asked->rule = make_rule(asked->frame, tsp_machine_of(asked->arch), asked->memory);
+  static const tsp_rule root = {.is_root = true};
+  if (!address) return;
+  if (find_frame(binary, address, &asked->frame))
+    asked->rule = make_rule(asked->frame, tsp_machine_of(asked->arch), asked->memory);
+  else if (is_loader(binary->path) && address - binary->code->entry < ENTRY_CODE_BYTES)
+    asked->rule = &root;
 }
 
 const tsp_rule *tsp_binary_rule(tsp_binary *binary, tsp_arch arch, uint64_t file_offset,

@@ -40,6 +40,7 @@ static tsp_elf *read_headers(tsp_elf *file, tsp_memory *memory) {
     return NULL;
   }
   file->machine = header.e_machine;
+  file->entry = header.e_entry;
   GElf_Phdr segment;
   for (int i = 0; i < header.e_phnum && gelf_getphdr(file->elf, i, &segment); i++)
     if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X))

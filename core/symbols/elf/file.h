@@ -14,6 +14,7 @@ struct tsp_elf {
   const char *path; /* NULL if it came from memory. */
   const char *build_id;
   GElf_Half machine;
+  GElf_Addr entry;
   TSP_ARRAY(GElf_Phdr) code_segments;
 };
 

@@ -30,6 +30,7 @@ typedef struct reader {
   /* Of the unit being read. */
   Dwarf_Files *files;
   const char *folder;
+  bool is_thorough; /* Looks into types, and into functions that hold no lookup. */
 } reader;
 
 /* Steps through the lookups that lie in an entry's address ranges. Start with only `entry` set. */
@@ -108,9 +109,9 @@ static void walk_children(reader *self, Dwarf_Die *parent, uint32_t outer, unsig
     int tag = dwarf_tag(&entry);
     if (tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine) {
       uint32_t inner = enter(self, &entry, tag == DW_TAG_subprogram ? 0 : outer);
-      if (inner) walk_children(self, &entry, inner, depth + 1);
+      if (inner || self->is_thorough) walk_children(self, &entry, inner, depth + 1);
     } else if (tag == DW_TAG_lexical_block || tag == DW_TAG_namespace || tag == DW_TAG_module ||
-               tag == DW_TAG_try_block || tag == DW_TAG_catch_block) {
+               tag == DW_TAG_try_block || tag == DW_TAG_catch_block || self->is_thorough) {
       walk_children(self, &entry, outer, depth + 1);
     }
   } while (dwarf_siblingof(&entry, &entry) == 0);
@@ -141,13 +142,24 @@ static void describe(reader *self, Dwarf_Die *unit, tsp_lookup *lookup) {
   lookup->symbols = memcpy(tsp_alloc(self->memory, size), symbols, size);
 }
 
+static bool lacks_a_scope(const reader *self, Dwarf_Die *unit) {
+  hits at = {.entry = unit};
+  for (const tsp_lookup *hit = next_hit(self, &at); hit; hit = next_hit(self, &at))
+    if (!self->innermost[hit - self->lookups.items]) return true;
+  return false;
+}
+
 static void read_unit(reader *self, Dwarf_Die *unit) {
   hits at = {.entry = unit};
   tsp_lookup *hit = next_hit(self, &at);
   if (!hit) return;
   self->folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &(Dwarf_Attribute){0}));
   if (dwarf_getsrcfiles(unit, &self->files, NULL) != 0) self->files = NULL;
+  self->is_thorough = false;
   walk_children(self, unit, 0, 0);
+  /* GCC describes a lambda or a nested function inside the function that declares it. */
+  self->is_thorough = lacks_a_scope(self, unit);
+  if (self->is_thorough) walk_children(self, unit, 0, 0);
   for (; hit; hit = next_hit(self, &at))
     if (!hit->symbols) describe(self, unit, hit);
 }

@@ -44,25 +44,32 @@ static tsp_str name_of(const symbol_table *table, const GElf_Sym *symbol) {
   return name ? (tsp_str){name, strcspn(name, "@")} : (tsp_str){0};
 }
 
+/* A size counts most, then not being an old version, as cfree@GLIBC_2.2.5 is, then the binding. */
+static unsigned rank_of(const GElf_Sym *symbol, tsp_str name) {
+  const char *version = name.data + name.size;
+  bool is_current = version[0] != '@' || version[1] == '@';
+  unsigned binding = GELF_ST_BIND(symbol->st_info);
+  return 8U * (symbol->st_size != 0) + 4U * is_current + (binding != STB_WEAK) +
+         (binding == STB_GLOBAL);
+}
+
 static void offer_symbols(const tsp_elf *file, const char *section_name, tsp_lookups lookups) {
   symbol_table table = table_in(file, tsp_elf_section(file, section_name, NULL));
   GElf_Sym symbol;
   for (int i = 1; gelf_getsym(table.symbols, i, &symbol); i++) {
     unsigned type = GELF_ST_TYPE(symbol.st_info);
-    unsigned binding = GELF_ST_BIND(symbol.st_info);
     GElf_Shdr home;
     if ((type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE) ||
         !gelf_getshdr(elf_getscn(file->elf, symbol.st_shndx), &home) ||
         !(home.sh_flags & SHF_EXECINSTR))
       continue;
-    tsp_offer offer = {symbol.st_value, home.sh_addr + home.sh_size, name_of(&table, &symbol),
-                       binding == STB_WEAK ? 0 : 1 + (binding == STB_GLOBAL)};
+    tsp_offer offer = {symbol.st_value, home.sh_addr + home.sh_size, name_of(&table, &symbol), 0};
     /* ARM marks runs of code and data with $x and $d, and Thumb code with the lowest bit. */
     if (!offer.name.size || (type == STT_NOTYPE && strchr("$.", *offer.name.data))) continue;
     if (file->machine == EM_ARM) offer.start &= ~1ULL;
+    offer.rank = rank_of(&symbol, offer.name);
     if (symbol.st_size) {
       offer.end = TSP_MIN(offer.end, offer.start + symbol.st_size);
-      offer.rank += 3;
       tsp_offer_function(lookups, &offer);
     }
     /* A function ends the label before it, too. */
@@ -124,6 +131,39 @@ static void offer_stubs(const tsp_elf *file, tsp_lookups lookups, tsp_interner *
   }
 }
 
+/* x86-64 has more stubs, in no order, for functions whose address is also taken. Each jumps through
+ * a slot, which a relocation names. */
+static void offer_unordered_stubs(const tsp_elf *file, tsp_lookups lookups, tsp_interner *strings,
+                                  tsp_memory *scratch) {
+  static const uint8_t jump[] = {0xff, 0x25};
+  GElf_Shdr stubs;
+  GElf_Shdr header;
+  Elf_Data *code = elf_rawdata(tsp_elf_section(file, ".plt.got", &stubs), NULL);
+  Elf_Scn *section = tsp_elf_section(file, ".rela.dyn", &header);
+  if (!code || !code->d_buf || !section || file->machine != EM_X86_64) return;
+
+  tsp_map starts = {.memory = scratch}; /* By slot. */
+  size_t size = stubs.sh_entsize == 16 ? 16 : 8;
+  const uint8_t *bytes = code->d_buf;
+  for (size_t at = 0; at + size <= code->d_size; at += size) {
+    int32_t distance = 0;
+    const uint8_t *found = memmem(bytes + at, size - sizeof distance, jump, sizeof jump);
+    if (!found) continue;
+    memcpy(&distance, found + sizeof jump, sizeof distance);
+    uint64_t next = stubs.sh_addr + (size_t)(found - bytes) + sizeof jump + sizeof distance;
+    tsp_map_set(&starts, next + (uint64_t)(int64_t)distance, 0, stubs.sh_addr + at);
+  }
+  symbol_table table = table_in(file, elf_getscn(file->elf, header.sh_link));
+  Elf_Data *relocations = elf_getdata(section, NULL);
+  GElf_Rela relocation;
+  for (int i = 0; gelf_getrela(relocations, i, &relocation); i++) {
+    uint64_t start = tsp_map_get(&starts, relocation.r_offset, 0);
+    if (start)
+      offer_stub(&table, &relocation, (tsp_offer){.start = start, .end = start + size}, lookups,
+                 strings);
+  }
+}
+
 void tsp_binary_name(const tsp_binary *binary, tsp_lookups lookups, tsp_interner *strings,
                      tsp_memory *scratch) {
   offer_symbols(binary->debug, ".symtab", lookups);
@@ -133,6 +173,7 @@ void tsp_binary_name(const tsp_binary *binary, tsp_lookups lookups, tsp_interner
     offer_symbols(tsp_elf_of_mini_debug_info(binary->code, scratch), ".symtab", lookups);
   }
   offer_stubs(binary->code, lookups, strings);
+  offer_unordered_stubs(binary->code, lookups, strings, scratch);
   tsp_lookups_settle(lookups, strings);
 }
 #endif
