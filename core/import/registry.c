@@ -8,7 +8,8 @@
 #include "core/import/pprof/pprof.h"
 #include "core/import/proto/proto.h"
 
-/* The first that knows an input takes it, so the stricter of two that look alike comes first. */
+/* The first that knows an input takes it, so the stricter of two that look alike comes first.
+ * Collapsed stacks are the least strict. */
 const tsp_format *const tsp_formats[] = {
     &tsp_perf_format,        &tsp_json_format,        &tsp_pprof_format,     &tsp_proto_format,
     &tsp_perf_script_format, &tsp_ftrace_text_format, &tsp_collapsed_format, NULL,

@@ -38,7 +38,8 @@ tsp_row tsp_named_frame_of(tsp_stacks *stacks, tsp_named_frame frame) {
   uint64_t place = tsp_named_frame_place(frame);
   uint64_t known = tsp_map_get(&stacks->named_frame_ids, owner, place);
   if (known) return (tsp_row)known - 1;
-  tsp_row mapping = tsp_mapping_of(stacks, &(tsp_mapping){.name = frame.mapping});
+  tsp_row mapping =
+      tsp_mapping_of(stacks, &(tsp_mapping){.name = frame.mapping, .end = UINT64_MAX});
   tsp_row id = tsp_frame_add(stacks, mapping, 0, frame.name);
   tsp_symbol symbol = {frame.name, frame.source_file,
                        frame.line_number ? (tsp_cell)frame.line_number : TSP_NULL, TSP_NULL};

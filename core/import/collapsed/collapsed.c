@@ -74,11 +74,18 @@ static bool is_deep_stack(tsp_str head) {
   return head.size == TSP_DETECT_BYTES && frames >= CONVINCING_FRAMES;
 }
 
+/* Whether it could be one function's name, and is unlike a line of a log or of a table. */
+static bool is_name(tsp_str text) {
+  bool has_letter = false;
+  for (size_t i = 0; i < text.size; i++) has_letter |= ((uint8_t)text.data[i] | 0x20U) - 'a' < 26;
+  return has_letter && !memmem(text.data, text.size, ": ", 2);
+}
+
 /* A line of a log may end with a number too, so nearly all of them must. */
 static bool detect(tsp_str head) {
   if (memchr(head.data, '\0', head.size)) return false;
   if (is_deep_stack(head)) return true;
-  size_t good = 0, bad = 0, nested = 0;
+  size_t good = 0, bad = 0, nested = 0, names = 0;
   tsp_lines lines = tsp_lines_of(head, 0);
   for (tsp_line line; tsp_lines_next(&lines, &line);) {
     tsp_str text = tsp_trim(line.text);
@@ -88,11 +95,13 @@ static bool detect(tsp_str head) {
     if (split(text, &stack, &count)) {
       const char *semicolon = memchr(stack.data, ';', stack.size);
       nested += semicolon && semicolon[1] != ' ';
+      names += is_name(stack);
       good++;
     } else {
-      bad += lines.rest.size > 0; /* The last may be cut. */
+      bad += lines.rest.size > 0 || head.size < TSP_DETECT_BYTES; /* The last may be cut. */
     }
   }
+  if (good > 0 && bad == 0 && names == good) return true; /* A profile without callers. */
   return nested > 0 && bad <= TSP_MIN(nested, 2 + good / 10);
 }
 

@@ -189,7 +189,7 @@ static void read_location(importer *self, const void *record) {
   tsp_stacks *stacks = self->stacks;
   tsp_row mapping = recall(self, MAPPING, location->mapping_id);
   if (mapping == TSP_NO_ROW)
-    mapping = tsp_mapping_of(stacks, &(tsp_mapping){.name = self->unknown});
+    mapping = tsp_mapping_of(stacks, &(tsp_mapping){.name = self->unknown, .end = UINT64_MAX});
   const tsp_mapping *file = &stacks->mappings.items[mapping];
   uint64_t rel_pc = location->address;
   if (rel_pc >= file->start) rel_pc += file->exact_offset - file->start;

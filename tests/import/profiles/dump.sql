@@ -1,4 +1,6 @@
 -- The profile tables without their row ids, as both Perfetto and Tracespool can show them.
+-- To record from Perfetto, prefix the two aggregate tables with __intrinsic_ and leave the comments
+-- out of perf_script.txt.
 CREATE PERFETTO TABLE stack AS
 WITH RECURSIVE walk(callsite_id, stack) AS (
   SELECT c.id, f.name FROM stack_profile_callsite c

@@ -110,6 +110,14 @@ def test_counts_of_collapsed_stacks():
     assert query(text, PROBLEMS).rows == [("collapsed_stack_parse_failure", 1)]
 
 
+def test_collapsed_profile_may_have_no_callers():
+    rows = query("[libc.so.6] 42\nns::f(int, int) 7\n", SAMPLES).rows
+    assert [row[5:] for row in rows] == [
+        (42, "samples", "[libc.so.6]", 0),
+        (7, "samples", "ns::f(int, int)", 0),
+    ]
+
+
 def test_first_stack_may_be_very_deep():
     assert query("f;" * 99_999 + "g 3", SAMPLES).rows[0][5:] == (3, "samples", "g", 99_999)
 

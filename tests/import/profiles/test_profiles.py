@@ -1,4 +1,4 @@
-"""Each format that has stacks fills its own tables and profile_sample."""
+"""Each format that has stacks gives Perfetto's rows, and fills profile_sample."""
 
 import random
 from pathlib import Path
@@ -27,7 +27,7 @@ WEIGHTS = f"SELECT f.name, event, weight, unit FROM {LEAVES} ORDER BY s.id"
 
 
 @pytest.mark.parametrize("case", CASES)
-def test_rows_are_those_recorded(case, tmp_path):
+def test_rows_are_those_recorded_from_perfetto(case, tmp_path):
     path = tmp_path / "trace"
     path.write_bytes(CASES[case])
     done = shell.run("-q", HERE / "dump.sql", path)
