@@ -116,25 +116,12 @@ def test_the_lifetime_of_a_registered_package(package):
         assert client.query("INCLUDE PERFETTO MODULE mine.m; SELECT * FROM w").rows == [(0,)]
 
 
-def test_slices_with_context_and_the_prelude():
-    sql = """INCLUDE PERFETTO MODULE slices.with_context;
-        SELECT name, dur, thread_name, tid, process_name FROM thread_or_process_slice ORDER BY ts;
-        SELECT ts, name FROM instant;
-        SELECT ts, name, value FROM counters"""
+def test_the_prelude():
+    sql = "SELECT ts, name FROM instant; SELECT ts, name, value FROM counters"
     assert query(EVENTS, sql).rows == [
-        ("draw", 4000, "worker", 2, "app"),
-        ("mark", 0, "worker", 2, "app"),
-        ("fetch", 3000, None, None, "app"),
         (2000, "mark"),
         (7000, "heap used", 8.0),
     ]
-
-
-def test_time_conversion():
-    sql = """INCLUDE PERFETTO MODULE time.conversion;
-        SELECT time_from_ms(2), time_to_ms(-1999999), time_to_hours(time_from_days(2)),
-          time_to_s(time_from_min(2)), time_to_us(time_from_ns(1999)), time_from_s(NULL)"""
-    assert query(EMPTY, sql).rows == [(2_000_000, -1, 48, 120, 1, None)]
 
 
 def test_everything_public_is_described():

@@ -1,4 +1,7 @@
 /* hashes.c: the hashes whose values equal Perfetto's. */
+#include <inttypes.h>
+#include <stdio.h>
+
 #include "core/sql/functions.h"
 #include "core/sql/values.h"
 #include "core/store/lookup.h"
@@ -39,28 +42,30 @@ static uint64_t add_column(uint64_t hash, const tsp_trace *trace, size_t column,
   return add_text(hash, tsp_pool_text(&trace->strings, (uint32_t)text).data);
 }
 
-/* A parent is stored before its children, so each slice's hash goes on from one that is known. */
-static uint64_t *hash_stacks(const tsp_catalog *catalog) {
-  const tsp_table *slices = &catalog->trace->tables[TSP_TABLE_slice];
-  uint64_t *hashes = tsp_alloc(catalog->memory, slices->row_count * sizeof *hashes);
-  for (tsp_row row = 0; row < slices->row_count; row++) {
-    tsp_row parent = tsp_table_follow(slices, TSP_COL_slice_parent_id, row, slices);
-    uint64_t value = parent == TSP_NO_ROW ? FNV_START : fnv1a(hashes[parent], '|');
-    value = add_column(value, catalog->trace, TSP_COL_slice_category, row);
-    hashes[row] = add_column(fnv1a(value, '|'), catalog->trace, TSP_COL_slice_name, row);
-  }
-  return hashes;
+/* Adds the hash of a slice's "category|name", in decimal. */
+static uint64_t add_slice(uint64_t hash, const tsp_trace *trace, tsp_row slice) {
+  uint64_t own = add_column(FNV_START, trace, TSP_COL_slice_category, slice);
+  own = add_column(fnv1a(own, '|'), trace, TSP_COL_slice_name, slice);
+  char digits[sizeof "-9223372036854775808"];
+  (void)snprintf(digits, sizeof digits, "%" PRId64, (int64_t)own);
+  return add_text(hash, digits);
 }
 
-/* The hash of "category|name|category|name", from the root to a slice. NULL for an unknown id. */
+/* Over the slice, then its ancestors from the root, with bars between. NULL for an unknown id. */
 static tsp_status slice_stack_id(const tsp_call *call, tsp_error *err) {
   (void)err;
+  tsp_catalog *catalog = call->catalog;
+  const tsp_table *slices = &catalog->trace->tables[TSP_TABLE_slice];
   uint64_t slice = (uint64_t)sqlite3_value_int64(call->argv[0]);
-  if (slice >= call->catalog->trace->tables[TSP_TABLE_slice].row_count) return TSP_OK;
-  if (!*call->state) *call->state = hash_stacks(call->catalog);
-  const uint64_t *hashes = *call->state;
-  sqlite3_result_int64(call->context, (int64_t)hashes[slice]);
-  return TSP_OK;
+  if (slice >= slices->row_count) return TSP_OK;
+  if (!*call->state) *call->state = TSP_NEW(catalog->memory, tsp_row_array);
+  tsp_row_array *lineage = *call->state;
+  tsp_table_lineage(slices, TSP_COL_slice_parent_id, (tsp_row)slice, catalog->memory, lineage);
+  uint64_t result = add_slice(FNV_START, catalog->trace, (tsp_row)slice);
+  for (size_t i = lineage->count - 1; i > 0; i--)
+    result = add_slice(fnv1a(result, '|'), catalog->trace, lineage->items[i]);
+  sqlite3_result_int64(call->context, (int64_t)result);
+  return tsp_pulse_work(&catalog->pulse, lineage->count) ? TSP_OK : TSP_CANCELLED;
 }
 
 const tsp_function tsp_hash_functions[] = {

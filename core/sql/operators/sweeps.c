@@ -162,8 +162,10 @@ static tsp_status hold(sweeper *self, tsp_span_list samples) {
   for (size_t i = 0; i < samples.count; i++) {
     const tsp_span *sample = &samples.items[i];
     double value = value_of(self, sample);
-    if (i < 2 || value != value_of(self, sample - 1) || value != value_of(self, sample - 2))
-      push(self, sample);
+    bool repeats =
+        i >= 2 && value == value_of(self, sample - 1) && value == value_of(self, sample - 2);
+    bool precedes_change = i + 1 < samples.count && value != value_of(self, sample + 1);
+    if (!repeats || precedes_change) push(self, sample);
   }
   for (size_t i = 0; i < self->work.count; i++) {
     const tsp_span *sample = &self->work.items[i];

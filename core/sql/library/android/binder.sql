@@ -77,13 +77,13 @@ CREATE PERFETTO MACRO _awake_dur(ts Expr, dur Expr)
 RETURNS Expr AS to_monotonic($ts + $dur) - to_monotonic($ts);
 
 -- Every transaction that reached its server.
-CREATE PERFETTO VIEW android_binder_txns(
+CREATE PERFETTO TABLE android_binder_txns(
+  -- The interface in aidl_name.
+  interface STRING,
+  -- The method in aidl_name.
+  method_name STRING,
   -- The name of the server's AIDL or HIDL slice, if it has one.
   aidl_name STRING,
-  -- The interface in that name.
-  interface STRING,
-  -- The method in that name.
-  method_name STRING,
   -- Start of that slice.
   aidl_ts TIMESTAMP,
   -- Its duration. For a one-way call, this is the server's work.
@@ -146,9 +146,8 @@ CREATE PERFETTO VIEW android_binder_txns(
   is_server_package_debuggable BOOL
 ) AS
 SELECT
-  m.name AS aidl_name,
   str_split(m.name, '::', 2) AS interface, str_split(m.name, '::', 3) AS method_name,
-  m.ts AS aidl_ts, m.dur AS aidl_dur,
+  m.name AS aidl_name, m.ts AS aidl_ts, m.dur AS aidl_dur,
   c.id AS binder_txn_id, c.process_name AS client_process, c.thread_name AS client_thread,
   c.upid AS client_upid, c.utid AS client_utid, c.tid AS client_tid, c.pid AS client_pid,
   c.is_main_thread, c.ts AS client_ts, c.dur AS client_dur,
@@ -165,14 +164,14 @@ SELECT
   client_package.debuggable AS is_client_package_debuggable,
   server_package.debuggable AS is_server_package_debuggable
 FROM _binder_calls AS call
-JOIN thread_slice AS c ON c.id = call.client_id
-JOIN thread_slice AS s ON s.id = call.server_id
+CROSS JOIN thread_slice AS c ON c.id = call.client_id
+CROSS JOIN thread_slice AS s ON s.id = call.server_id
 LEFT JOIN slice AS m ON m.id = call.method_id
 LEFT JOIN _process_package AS client_package ON client_package.upid = c.upid
 LEFT JOIN _process_package AS server_package ON server_package.upid = s.upid
 WHERE c.upid IS NOT NULL AND s.upid IS NOT NULL AND c.dur >= 0 AND s.dur >= 0;
 
--- The states of both threads during each synchronous call.
+-- The states of both threads during each synchronous call. A server's side has an odd id.
 CREATE PERFETTO VIEW _binder_states AS
 SELECT
   t.binder_txn_id, t.client_ts, t.client_tid, t.binder_reply_id, t.server_ts, t.server_tid,
@@ -181,17 +180,17 @@ SELECT
 FROM _interval_intersect!(
   (
     (
-      SELECT binder_txn_id * 2 AS id, client_ts AS ts, client_dur AS dur, client_utid AS utid
+      SELECT _auto_id * 2 AS id, client_ts AS ts, client_dur AS dur, client_utid AS utid
       FROM android_binder_txns WHERE is_sync
       UNION ALL
-      SELECT binder_txn_id * 2 + 1, server_ts, server_dur, server_utid
+      SELECT _auto_id * 2 + 1, server_ts, server_dur, server_utid
       FROM android_binder_txns WHERE is_sync
     ),
     (SELECT id, ts, dur, utid FROM thread_state WHERE dur >= 0)
   ),
   (utid)
 ) AS piece
-CROSS JOIN android_binder_txns AS t ON t.binder_txn_id = piece.id_0 / 2
+CROSS JOIN android_binder_txns AS t ON t._auto_id = piece.id_0 / 2
 CROSS JOIN thread_state AS held ON held.id = piece.id_1;
 
 -- The time that each side of each synchronous call spent in each scheduling state.

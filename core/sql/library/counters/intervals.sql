@@ -1,7 +1,7 @@
 -- Turns a counter's samples into intervals.
 
 -- The stretches for which each track holds a value. The last lasts until the trace ends. Of a run
--- of equal samples only the first two are kept, so that `delta_value` returns to 0.
+-- of equal samples only the first two are kept, and the last if a change follows.
 CREATE PERFETTO MACRO counter_leading_intervals(
   -- Has `id`, `ts`, `track_id` and `value`.
   samples TableOrSubquery

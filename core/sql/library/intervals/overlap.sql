@@ -2,7 +2,7 @@
 
 INCLUDE PERFETTO MODULE intervals.intersect;
 
--- How many intervals are open, at each start and end. One whose duration is -1 stays open.
+-- How many intervals are open, at each start and end. One whose duration is -1 or NULL stays open.
 CREATE PERFETTO MACRO intervals_overlap_count(
   -- The intervals.
   intervals TableOrSubquery,
@@ -15,7 +15,7 @@ CREATE PERFETTO MACRO intervals_overlap_count(
 RETURNS TableOrSubquery AS (
   SELECT ts, value_0 AS value
   FROM __sweep_rows((
-    SELECT __sweep('count', __intervals(NULL, $ts_column, $dur_column), 0) FROM $intervals
+    SELECT __sweep('count', __intervals(NULL, $ts_column, coalesce($dur_column, -1)), 0) FROM $intervals
   ))
 );
 
@@ -34,7 +34,7 @@ CREATE PERFETTO MACRO intervals_overlap_count_by_group(
 RETURNS TableOrSubquery AS (
   SELECT ts, value_0 AS value, key_0 AS group_name
   FROM __sweep_rows((
-    SELECT __sweep('count', __intervals(NULL, $ts_column, $dur_column, $group_column), 0)
+    SELECT __sweep('count', __intervals(NULL, $ts_column, coalesce($dur_column, -1), $group_column), 0)
     FROM $intervals
   ))
   ORDER BY ts
@@ -107,16 +107,16 @@ CREATE PERFETTO MACRO _intervals_merge_root_and_children_by_intersection(
   -- A column that must be equal in both.
   key ColumnName
 )
--- The same columns, with each child cut to its root.
-RETURNS TableOrSubquery AS _intervals_merge_root_and_children!(
-  $roots,
-  (
-    SELECT piece.id_0 AS root_id, c.id, c.parent_id, piece.ts, piece.dur
-    FROM _interval_intersect!(
-      ((SELECT * FROM $roots WHERE dur > 0), (SELECT * FROM $children WHERE dur > 0)), ($key)
-    ) AS piece
-    JOIN $children AS c ON c.id = piece.id_1
-  )
+-- The same columns and the key, with each child cut to its root. A childless root is left out.
+RETURNS TableOrSubquery AS (
+  SELECT
+    piece.ts, piece.dur, c.id, c.parent_id,
+    r.id AS root_id, r.ts AS root_ts, r.dur AS root_dur, piece.$key
+  FROM _interval_intersect!(
+    ((SELECT * FROM $roots WHERE dur > 0), (SELECT * FROM $children WHERE dur > 0)), ($key)
+  ) AS piece
+  JOIN $roots AS r ON r.id = piece.id_0
+  JOIN $children AS c ON c.id = piece.id_1
 );
 
 -- Cuts each root into the stretches for which one interval of its tree is the innermost.

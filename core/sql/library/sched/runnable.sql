@@ -1,6 +1,6 @@
 -- Links each time that a thread ran to its wait for a CPU.
 
--- One row for each Running state.
+-- One row for each Running state that ends.
 CREATE PERFETTO TABLE sched_previous_runnable_on_thread(
   -- The Running state.
   id JOINID(thread_state.id),
@@ -17,7 +17,7 @@ FROM (
     max(id) FILTER (WHERE waker_utid IS NOT NULL AND irq_context IS NOT 1) OVER earlier
       AS prev_wakeup_runnable_id
   FROM thread_state
-  WHERE state IN ('Running', 'R', 'R+')
+  WHERE state IN ('Running', 'R', 'R+') AND dur != -1
   WINDOW earlier AS (PARTITION BY utid ORDER BY id ROWS UNBOUNDED PRECEDING)
 )
 WHERE state = 'Running'

@@ -1,7 +1,5 @@
 -- How long threads spend in each scheduling state.
 
-INCLUDE PERFETTO MODULE intervals.intersect;
-
 -- Each thread's time in each state, over the whole trace.
 CREATE PERFETTO TABLE sched_time_in_state_for_thread(
   -- The thread.
@@ -35,7 +33,7 @@ CREATE PERFETTO VIEW sched_percentage_of_time_in_state(
   sleeping LONG,
   -- In the state D.
   uninterruptible_sleep LONG,
-  -- In any other.
+  -- In any other state of one letter.
   other LONG
 ) AS
 SELECT
@@ -45,7 +43,7 @@ SELECT
   sum(percentage_in_state) FILTER (WHERE state = 'R+') AS runnable_preempted,
   sum(percentage_in_state) FILTER (WHERE state = 'S') AS sleeping,
   sum(percentage_in_state) FILTER (WHERE state = 'D') AS uninterruptible_sleep,
-  sum(percentage_in_state) FILTER (WHERE state NOT IN ('Running', 'R', 'R+', 'S', 'D')) AS other
+  sum(percentage_in_state) FILTER (WHERE state GLOB '[IKNPTWXZtx]') AS other
 FROM sched_time_in_state_for_thread
 GROUP BY utid;
 

@@ -63,17 +63,23 @@ CREATE PERFETTO VIEW thread_slice_cpu_cycles(
   upid JOINID(process.id),
   -- The process's name.
   process_name STRING,
-  -- Thousandths of a cycle. NULL without the CPU's frequency.
+  -- Thousandths of a cycle. NULL unless the thread ran throughout, at known frequencies.
   millicycles LONG,
-  -- Millions of cycles. NULL without the CPU's frequency.
+  -- Millions of cycles. NULL unless the thread ran throughout, at known frequencies.
   megacycles LONG
 ) AS
 SELECT
   s.id, s.name, s.utid, s.thread_name, s.upid, s.process_name,
-  ran.millicycles, ran.millicycles / 1000000000 AS megacycles
-FROM thread_slice AS s
-LEFT JOIN (
-  SELECT id_0, sum(dur * id_1 / 1000) AS millicycles
-  FROM _interval_intersect!((_timed_thread_slices, _runs_at_frequency), (utid))
-  GROUP BY id_0
-) AS ran ON ran.id_0 = s.id;
+  iif(ran.dur = s.dur, ran.millicycles, NULL) AS millicycles,
+  iif(ran.dur = s.dur, ran.millicycles / 1000000000, NULL) AS megacycles
+FROM (
+  SELECT id, sum(dur * freq / 1000) AS millicycles, sum(dur) AS dur
+  FROM (
+    SELECT id_0 AS id, dur, id_1 AS freq
+    FROM _interval_intersect!((_timed_thread_slices, _runs_at_frequency), (utid))
+    UNION ALL
+    SELECT id, NULL, NULL FROM slice
+  )
+  GROUP BY id
+) AS ran
+CROSS JOIN thread_slice AS s ON s.id = ran.id;

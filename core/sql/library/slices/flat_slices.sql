@@ -4,6 +4,7 @@ INCLUDE PERFETTO MODULE intervals.overlap;
 INCLUDE PERFETTO MODULE slices.with_context;
 
 -- One row for each stretch of time in which a slice is the innermost on its thread's track.
+-- Slices that never end are left out, with all that they hold.
 -- @public
 CREATE PERFETTO TABLE _slice_flattened(
   -- The innermost slice.
@@ -41,4 +42,5 @@ FROM __sweep_rows((
   FROM slice
   WHERE dur > 0 AND track_id IN (SELECT id FROM thread_track)
 )) AS piece
-CROSS JOIN thread_slice AS s ON s.id = piece.value_0;
+CROSS JOIN thread_slice AS s ON s.id = piece.value_0
+CROSS JOIN slice AS root ON root.id = piece.value_1 AND root.parent_id IS NULL;

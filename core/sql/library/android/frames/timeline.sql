@@ -66,27 +66,23 @@ WHERE is_draw AND do_frame_id IS NOT NULL AND NOT EXISTS (SELECT 1 FROM by_id);
 
 CREATE PERFETTO TABLE _drawn_frames AS
 SELECT
-  coalesce(prepare.frame_id, row_number() OVER (ORDER BY prepare.id)) AS frame_id,
-  prepare.ts, max(draw.ts + draw.dur) - prepare.ts AS dur, prepare.upid,
-  prepare.id AS do_frame_id, min(draw.id) AS draw_frame_id, count(*) AS draw_frame_count,
-  prepare.utid AS ui_thread_utid, min(draw.utid) AS render_thread_utid
+  coalesce(prepare.frame_id, row_number() OVER (ORDER BY prepare.id, draw.id)) AS frame_id,
+  prepare.ts, max(draw.ts + draw.dur) OVER (PARTITION BY prepare.id) - prepare.ts AS dur,
+  prepare.upid, prepare.id AS do_frame_id, draw.id AS draw_frame_id,
+  prepare.utid AS ui_thread_utid, draw.utid AS render_thread_utid
 FROM _frame_draws AS pair
 CROSS JOIN _frame_steps AS prepare ON prepare.id = pair.do_frame_id
-CROSS JOIN _frame_steps AS draw ON draw.id = pair.draw_frame_id
-GROUP BY prepare.id;
+CROSS JOIN _frame_steps AS draw ON draw.id = pair.draw_frame_id;
 
 CREATE PERFETTO TABLE _actual_layers AS
-SELECT
-  cast_int!(name) AS frame_id, upid, layer_name, min(id) AS id, min(ts) AS ts, max(dur) AS dur
-FROM actual_frame_timeline_slice
-GROUP BY upid, name, layer_name;
+SELECT cast_int!(name) AS frame_id, upid, layer_name, id, ts, dur FROM actual_frame_timeline_slice;
 
 CREATE PERFETTO TABLE _expected_frames AS
 SELECT cast_int!(name) AS frame_id, upid, min(id) AS id
 FROM expected_frame_timeline_slice
 GROUP BY upid, name;
 
--- One row for each layer of each frame.
+-- One row for each layer of each frame, and each of its `DrawFrame` slices.
 CREATE PERFETTO TABLE android_frames_layers(
   -- The id of the vsync. Before Android 12, a count from 1.
   frame_id LONG,
@@ -98,7 +94,7 @@ CREATE PERFETTO TABLE android_frames_layers(
   ts_end TIMESTAMP,
   -- Its `Choreographer#doFrame`.
   do_frame_id JOINID(slice.id),
-  -- Its first `DrawFrame`.
+  -- Its `DrawFrame`.
   draw_frame_id JOINID(slice.id),
   -- Its row of actual_frame_timeline_slice.
   actual_frame_timeline_id JOINID(slice.id),
@@ -150,9 +146,9 @@ CREATE PERFETTO TABLE android_frames(
   render_thread_utid JOINID(thread.id),
   -- The thread of `Choreographer#doFrame`.
   ui_thread_utid JOINID(thread.id),
-  -- Its number of layers in the actual timeline.
+  -- Its number of rows in the actual timeline.
   actual_frame_timeline_count LONG,
-  -- Its number of rows in the expected timeline.
+  -- Always 1, as in Perfetto.
   expected_frame_timeline_count LONG,
   -- Its number of `DrawFrame` slices.
   draw_frame_count LONG,
@@ -167,7 +163,7 @@ SELECT
   min(expected_frame_timeline_id) AS expected_frame_timeline_id,
   min(render_thread_utid) AS render_thread_utid, min(ui_thread_utid) AS ui_thread_utid,
   count(DISTINCT actual_frame_timeline_id) AS actual_frame_timeline_count,
-  count(DISTINCT expected_frame_timeline_id) AS expected_frame_timeline_count,
+  1 AS expected_frame_timeline_count,
   count(DISTINCT draw_frame_id) AS draw_frame_count, upid, process_name
 FROM android_frames_layers
 GROUP BY frame_id, upid;

@@ -33,7 +33,13 @@ WITH
     GROUP BY startup_id
   )
 SELECT
-  startup_id, whole.ts, whole.dur, whole.dur AS dur_without_trampoline, done.package,
+  startup_id, whole.ts, whole.dur,
+  (
+    SELECT iif(count(*) > 1, coalesce(max(dur) FILTER (WHERE package = done.package), whole.dur), whole.dur)
+    FROM _launching
+    WHERE ts BETWEEN whole.ts AND whole.ts + whole.dur
+  ) AS dur_without_trampoline,
+  done.package,
   regexp_extract(done.outcome, '^completed-(cold|warm|hot)$') AS startup_type
 FROM marks AS whole
 JOIN completions AS done USING (startup_id)
@@ -49,15 +55,13 @@ WITH
     WHERE name = 'MetricsLogger:launchObserverNotifyIntentStarted'
   ),
   attempts AS (
-    SELECT
-      row_number() OVER (ORDER BY i.ts) AS startup_id, i.ts, i.next_ts,
-      l.ts + l.dur - i.ts AS dur, l.package
+    SELECT i.ts, i.next_ts, l.ts + l.dur - i.ts AS dur, l.package
     FROM intents AS i
     CROSS JOIN _launching AS l ON l.ts BETWEEN i.ts AND i.next_ts
     GROUP BY i.ts
     HAVING count(*) = 1
   )
-SELECT startup_id, ts, dur, dur AS dur_without_trampoline, package, NULL AS startup_type
+SELECT ts, dur, package, NULL AS startup_type
 FROM attempts AS a
 WHERE EXISTS (
   SELECT 1 FROM _launch_marks
@@ -68,16 +72,13 @@ WHERE EXISTS (
 -- Before that, a hot launch has no `launching` slice: it runs from `activityResume` to the end of
 -- the next frame.
 CREATE PERFETTO VIEW _unlogged_launches AS
-SELECT row_number() OVER (ORDER BY ts) AS startup_id, ts, dur, dur AS dur_without_trampoline, package, startup_type
-FROM (
-  SELECT ts, dur, package, NULL AS startup_type FROM _launching
-  UNION ALL
-  SELECT s.ts, f.ts + f.dur - s.ts, coalesce(s.process_name, s.thread_name, 'unknown'), 'hot'
-  FROM thread_slice AS s
-  CROSS JOIN android_first_frame_after(s.ts) AS f
-  WHERE s.name = 'activityResume'
-    AND NOT EXISTS (SELECT 1 FROM _launching WHERE ts <= s.ts AND s.ts < ts + dur)
-);
+SELECT ts, dur, package, NULL AS startup_type FROM _launching
+UNION ALL
+SELECT s.ts, f.ts + f.dur - s.ts, coalesce(s.process_name, s.thread_name, 'unknown'), 'hot'
+FROM thread_slice AS s
+CROSS JOIN android_first_frame_after(s.ts) AS f
+WHERE s.name = 'activityResume'
+  AND NOT EXISTS (SELECT 1 FROM _launching WHERE ts <= s.ts AND s.ts < ts + dur);
 
 CREATE PERFETTO TABLE _launches AS
 WITH version AS (
@@ -89,6 +90,9 @@ WITH version AS (
 )
 SELECT * FROM _numbered_launches WHERE 13 IN version
 UNION ALL
-SELECT * FROM _logged_launches WHERE 10 IN version
-UNION ALL
-SELECT * FROM _unlogged_launches WHERE 9 IN version;
+SELECT row_number() OVER (ORDER BY ts) - 1, ts, dur, dur, package, startup_type
+FROM (
+  SELECT * FROM _logged_launches WHERE 10 IN version
+  UNION ALL
+  SELECT * FROM _unlogged_launches WHERE 9 IN version
+);

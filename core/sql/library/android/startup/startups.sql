@@ -21,27 +21,23 @@ CREATE PERFETTO TABLE android_startup_processes(
   -- `cold`, `warm` or `hot`.
   startup_type STRING
 ) AS
-SELECT startup_id, upid, pid, startup_type
-FROM (
-  SELECT
-    l.startup_id, p.upid, p.pid,
-    CASE
-      WHEN l.startup_type IS NOT NULL THEN l.startup_type
-      WHEN NOT max(step.name IS 'activityResume') THEN NULL
-      WHEN NOT max(step.name IS 'activityStart') THEN 'hot'
-      WHEN NOT max(step.name IS 'bindApplication') THEN 'warm'
-      ELSE 'cold'
-    END AS startup_type
-  FROM _launches AS l
-  JOIN (
-    SELECT upid, pid, coalesce(package_name, name) AS package
-    FROM process
-    LEFT JOIN _process_package USING (upid)
-  ) AS p USING (package)
-  LEFT JOIN _launch_steps AS step ON step.upid = p.upid AND step.ts BETWEEN l.ts AND l.ts + l.dur
-  GROUP BY l.startup_id, p.upid
-)
-WHERE startup_type IS NOT NULL;
+SELECT
+  l.startup_id, p.upid, p.pid,
+  CASE
+    WHEN l.startup_type IS NOT NULL THEN l.startup_type
+    WHEN NOT max(step.name = 'activityStart') THEN 'hot'
+    WHEN NOT max(step.name = 'bindApplication') THEN 'warm'
+    ELSE 'cold'
+  END AS startup_type
+FROM _launches AS l
+JOIN (
+  SELECT upid, pid, coalesce(package_name, name) AS package
+  FROM process
+  LEFT JOIN _process_package USING (upid)
+) AS p USING (package)
+JOIN _launch_steps AS step ON step.upid = p.upid AND step.ts BETWEEN l.ts AND l.ts + l.dur
+GROUP BY l.startup_id, p.upid
+HAVING max(step.name = 'activityResume');
 
 -- Each launch of an activity.
 CREATE PERFETTO VIEW android_startups(

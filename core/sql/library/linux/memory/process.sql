@@ -3,10 +3,12 @@
 INCLUDE PERFETTO MODULE counters.intervals;
 INCLUDE PERFETTO MODULE intervals.intersect;
 
--- The stretches for which a process's counters held their values, up to the end of the process.
+-- The stretches for which a process's counters held their values. The last includes the moment at
+-- which the process or the trace ends.
 CREATE PERFETTO TABLE _held_memory AS
 SELECT
-  held.ts, min(held.dur, coalesce(p.end_ts - held.ts, held.dur)) AS dur,
+  held.ts,
+  iif(held.next_value IS NULL, coalesce(p.end_ts, trace_end()) + 1 - held.ts, held.dur) AS dur,
   k.upid, k.name, cast_int!(held.value) AS size
 FROM counter_leading_intervals!((
   SELECT * FROM counter
@@ -22,11 +24,13 @@ CROSS JOIN process AS p ON p.upid = k.upid;
 -- all the time that its process's other counters do.
 CREATE PERFETTO MACRO _padded_memory(counter_name Expr, position Expr)
 RETURNS TableOrSubquery AS (
-  SELECT size AS id, ts, dur, upid FROM _held_memory WHERE name = $counter_name AND dur > 0
+  SELECT size AS id, ts, dur, upid FROM _held_memory WHERE name = $counter_name AND dur >= 0
   UNION ALL
-  SELECT NULL, min(ts), coalesce(min(ts) FILTER (WHERE name = $counter_name), max(ts + dur)) - min(ts) AS gap, upid
+  SELECT
+    NULL, min(ts),
+    coalesce(min(ts) FILTER (WHERE name = $counter_name), max(ts + dur)) - min(ts) AS gap, upid
   FROM _held_memory
-  WHERE dur > 0
+  WHERE dur >= 0
   GROUP BY upid
   HAVING gap > 0
 );
@@ -34,14 +38,14 @@ RETURNS TableOrSubquery AS (
 CREATE PERFETTO TABLE _memory_timeline AS
 SELECT
   ts, dur, upid, id_0 AS anon_rss, id_1 AS file_rss, id_2 AS shmem_rss, id_3 AS swap,
-  coalesce(id_0, 0) + coalesce(id_1, 0) + coalesce(id_2, 0) AS rss
+  id_0 + id_1 + coalesce(id_2, 0) AS rss
 FROM _interval_intersect!(
   (_for_each!(_padded_memory, ('mem.rss.anon', 'mem.rss.file', 'mem.rss.shmem', 'mem.swap'), (,))),
   (upid)
 );
 
 -- Each stretch of time for which a process's memory stayed the same. Sizes are in bytes, and NULL
--- before their first sample. The sums count NULL as 0.
+-- before their first sample. In the sums, a NULL shmem_rss or swap counts as 0.
 CREATE PERFETTO VIEW memory_rss_and_swap_per_process(
   -- Start.
   ts TIMESTAMP,
@@ -70,7 +74,7 @@ CREATE PERFETTO VIEW memory_rss_and_swap_per_process(
 ) AS
 SELECT
   m.ts, m.dur, m.upid, p.pid, p.name AS process_name, m.anon_rss, m.file_rss, m.shmem_rss, m.rss,
-  m.swap, coalesce(m.anon_rss, 0) + coalesce(m.swap, 0) AS anon_rss_and_swap,
+  m.swap, m.anon_rss + coalesce(m.swap, 0) AS anon_rss_and_swap,
   m.rss + coalesce(m.swap, 0) AS rss_and_swap
 FROM _memory_timeline AS m
 JOIN process AS p ON p.upid = m.upid;
