@@ -91,6 +91,13 @@ static const char *read_member(tsp_json_document *document, const char *at) {
         (tsp_str){value, (size_t)(known_end - value)};
     if (after) return after;
     if (!ran_out(document, at)) count(document, &tsp_stat_json_tokenizer_failure, at);
+  } else if (tsp_str_is(key, "baseTimeNanoseconds") && *value != '{' && *value != '[') {
+    tsp_json_value base;
+    if (!tsp_json_read(scanner, value, &base)) {
+      if (ran_out(document, at) && !document->is_last) return NULL;
+    } else if (tsp_json_as_number(&base)) {
+      tsp_json_scale(&base.number, 0, &document->findings.base_time);
+    }
   } else if (tsp_str_is(key, "displayTimeUnit")) {
     count(document, &tsp_stat_json_display_time_unit, at);
   } else if (tsp_str_is(key, "systemTraceEvents")) {

@@ -33,6 +33,7 @@ typedef struct tsp_json_findings {
   bool has_trace;                    /* Events, or a place for them. */
   bool opened_object, closed_object; /* At most one: whichever happened to an outer object last. */
   bool has_cut_record, has_system_trace;
+  int64_t base_time; /* PyTorch's: the wall time that timestamps count from, or 0. */
 } tsp_json_findings;
 
 typedef struct tsp_json_document {

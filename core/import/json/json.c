@@ -97,12 +97,15 @@ static void adopt(importer *self, tsp_json_document *document, size_t used) {
   self->has_trace |= found->has_trace;
   self->in_object = found->opened_object || (self->in_object && !found->closed_object);
   if (found->has_system_trace) tsp_processes_claim_idle(&self->import->trackers->processes);
+  if (found->base_time > 0)
+    tsp_origin_anchor(self->import->trackers->origin, TSP_TIME_WALL, found->base_time,
+                      "baseTimeNanoseconds");
   if (document->decoder.has_complete_events) {
     self->has_complete_events = true;
     tsp_json_expect_complete_events(self->handler);
   }
   for (size_t i = 0; i < document->metadata.count; i++)
-    tsp_json_add_metadata(&self->import->trackers->metadata, &document->decoder.reader.scanner,
+    tsp_json_add_metadata(self->import->trackers, &document->decoder.reader.scanner,
                           document->metadata.items[i]);
   if (self->unread.size)
     tsp_buffer_consume(&self->unread, used);

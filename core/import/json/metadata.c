@@ -19,12 +19,17 @@ static void add_value(tsp_metadata *metadata, tsp_str name, const tsp_json_value
   }
 }
 
-void tsp_json_add_metadata(tsp_metadata *metadata, tsp_json_scanner *scanner, tsp_str object) {
+void tsp_json_add_metadata(tsp_trackers *trackers, tsp_json_scanner *scanner, tsp_str object) {
+  tsp_metadata *metadata = &trackers->metadata;
   tsp_interner *strings = &metadata->draft->scribe.strings;
   scanner->end = object.data + object.size;
   tsp_json_member member;
   for (const char *at = object.data; tsp_json_next_member(scanner, &at, &member);) {
     tsp_strid name = tsp_intern_printf(strings, "json_metadata.%.*s", TSP_STR_ARGS(member.key));
     add_value(metadata, tsp_interned_text(strings, name), &member.value);
+    /* Chrome gives the same name on Android. */
+    if (tsp_str_is(member.key, "clock-domain") &&
+        tsp_str_is(member.value.text, "LINUX_CLOCK_MONOTONIC"))
+      trackers->origin->base = TSP_TIME_MONOTONIC;
   }
 }

@@ -155,6 +155,7 @@ static void *open_importer(const tsp_import *import) {
                      .source = tsp_intern_text(strings, tsp_perf_script_format.name),
                      .count_unit = tsp_intern_text(strings, "count"),
                      .unnamed_event = tsp_intern_text(strings, "samples")};
+  import->trackers->origin->base = TSP_TIME_SCHEDULER;
   tsp_metadata_integer(&import->trackers->metadata, TSP_METADATA_SINGLE,
                        TSP_STR("trace_time_clock_id"), CLOCK_MONOTONIC_ID);
   return self;
