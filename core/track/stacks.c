@@ -2,6 +2,8 @@
 
 typedef struct tsp_callsite {
   tsp_row parent, frame;
+  tsp_row first_child; /* 0 for none, since call site 0 is a root. */
+  uint32_t depth;
 } call;
 
 static void init(void *tracker, tsp_trackers *trackers) {
@@ -48,41 +50,57 @@ tsp_row tsp_named_frame_of(tsp_stacks *stacks, tsp_named_frame frame) {
   return id;
 }
 
-/* A slot holds an id plus one. */
-static tsp_row *slot_of(const tsp_stacks *stacks, call wanted) {
-  for (size_t at = tsp_hash_pair(wanted.parent, wanted.frame);; at++) {
-    tsp_row *slot = &stacks->callsite_slots[at & (stacks->callsite_capacity - 1)];
-    if (!*slot) return slot;
-    call known = stacks->callsites.items[*slot - 1];
-    if (known.parent == wanted.parent && known.frame == wanted.frame) return slot;
+typedef struct tsp_callsite_slot {
+  tsp_row parent, frame;
+  tsp_row id; /* Plus one. */
+} call_slot;
+
+static call_slot *slot_of(const tsp_stacks *stacks, tsp_row parent, tsp_row frame) {
+  for (size_t at = tsp_hash_pair(parent, frame);; at++) {
+    call_slot *slot = &stacks->callsite_slots[at & (stacks->callsite_capacity - 1)];
+    if (!slot->id || (slot->parent == parent && slot->frame == frame)) return slot;
   }
 }
 
 static void grow_slots(tsp_stacks *stacks) {
   tsp_memory *memory = stacks->draft->memory;
-  tsp_release(memory, stacks->callsite_slots);
-  stacks->callsite_slots = NULL;
-  stacks->callsite_capacity = TSP_MAX(2 * stacks->callsite_capacity, 64);
-  stacks->callsite_slots = tsp_alloc(memory, stacks->callsite_capacity * sizeof(tsp_row));
-  for (tsp_row id = 0; id < stacks->callsites.count; id++)
-    *slot_of(stacks, stacks->callsites.items[id]) = id + 1;
+  call_slot *old = stacks->callsite_slots;
+  size_t old_capacity = stacks->callsite_capacity;
+  size_t capacity = TSP_MAX(2 * old_capacity, 64);
+  stacks->callsite_slots = tsp_alloc(memory, capacity * sizeof *old);
+  stacks->callsite_capacity = capacity;
+  for (size_t i = 0; i < old_capacity; i++)
+    if (old[i].id) *slot_of(stacks, old[i].parent, old[i].frame) = old[i];
+  tsp_release(memory, old);
 }
 
-tsp_row tsp_callsite_of(tsp_stacks *stacks, tsp_row parent, tsp_row frame) {
-  if (2 * stacks->callsites.count >= stacks->callsite_capacity) grow_slots(stacks);
-  tsp_row *slot = slot_of(stacks, (call){parent, frame});
-  if (*slot) return *slot - 1;
-  *TSP_PUSH(stacks->draft->memory, &stacks->callsites) = (call){parent, frame};
+static tsp_row add_callsite(tsp_stacks *stacks, tsp_row parent, tsp_row frame) {
+  uint32_t depth = parent == TSP_NO_ROW ? 0 : stacks->callsites.items[parent].depth + 1;
+  *TSP_PUSH(stacks->draft->memory, &stacks->callsites) = (call){parent, frame, .depth = depth};
   tsp_builder *table = &stacks->draft->tables[TSP_TABLE_stack_profile_callsite];
-  tsp_cell depth = parent == TSP_NO_ROW
-                       ? 0
-                       : tsp_builder_get(table, parent, TSP_COL_stack_profile_callsite_depth) + 1;
   tsp_row row = tsp_builder_add(table);
   tsp_builder_set(table, row, TSP_COL_stack_profile_callsite_depth, depth);
   tsp_builder_set(table, row, TSP_COL_stack_profile_callsite_parent_id, tsp_row_cell(parent));
   tsp_builder_set(table, row, TSP_COL_stack_profile_callsite_frame_id, frame);
-  *slot = row + 1;
   return row;
+}
+
+tsp_row tsp_callsite_of(tsp_stacks *stacks, tsp_row parent, tsp_row frame) {
+  if (parent != TSP_NO_ROW) {
+    tsp_row child = stacks->callsites.items[parent].first_child;
+    if (!child) {
+      child = add_callsite(stacks, parent, frame);
+      stacks->callsites.items[parent].first_child = child;
+    }
+    if (stacks->callsites.items[child].frame == frame) return child;
+  }
+  if (2 * stacks->callsite_slots_used >= stacks->callsite_capacity) grow_slots(stacks);
+  call_slot *slot = slot_of(stacks, parent, frame);
+  if (!slot->id) {
+    *slot = (call_slot){parent, frame, add_callsite(stacks, parent, frame) + 1};
+    stacks->callsite_slots_used++;
+  }
+  return slot->id - 1;
 }
 
 tsp_row tsp_symbols_add(tsp_stacks *stacks, const tsp_symbol *symbols, size_t count) {

@@ -45,11 +45,11 @@ typedef struct tsp_stacks {
   TSP_ARRAY(tsp_frame) frames;
   tsp_pool mapping_ids;
   tsp_map frame_ids, named_frame_ids;
-  /* The index of call sites holds only their ids, since it is the one that grows with the samples.
-   */
   TSP_ARRAY(struct tsp_callsite) callsites;
-  tsp_row *callsite_slots;
-  size_t callsite_capacity;
+  /* Most call sites are an only child, so a first child is found from its parent. The rest are
+   * here. */
+  struct tsp_callsite_slot *callsite_slots;
+  size_t callsite_capacity, callsite_slots_used;
 } tsp_stacks;
 
 tsp_stacks *tsp_stacks_of(tsp_trackers *trackers);
