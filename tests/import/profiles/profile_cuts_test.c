@@ -16,11 +16,11 @@ static tsp_status collect(tsp_stream *stream, tsp_str bytes, tsp_error *err) {
 
 static void cuts_do_not_matter(void **state) {
   enum { COPIES = 3, MUTATIONS = 6 };
-  collector file = {{collect}, {.memory = tsp_memory_new()}};
+  collector file = {{.write = collect}, {.memory = tsp_memory_new()}};
   tsp_error err;
-  uint64_t size = 0;
   for (size_t i = 0; i < COPIES; i++)
-    assert_int_equal(tsp_file_stream(*state, &size, &file.stream, &err), TSP_OK);
+    assert_int_equal(tsp_file_stream(*state, &file.stream, &err), TSP_OK);
+  size_t size = file.bytes.size / COPIES;
   for (size_t i = 1; i <= MUTATIONS; i++) {
     tsp_test_cuts_do_not_matter(tsp_buffer_str(&file.bytes));
     file.bytes.data[size + i * 2654435761U % (file.bytes.size - size)] = "\n\r ;:("[i - 1];
