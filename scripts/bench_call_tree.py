@@ -1,11 +1,10 @@
 #!/usr/bin/env python3
-"""Times call_tree() and the exports on a generated profile of three million samples.
+"""Times call_tree() on a generated profile of three million samples.
 
 Usage: scripts/bench_call_tree.py BINARY FILE. The profile is written to FILE unless that exists.
 """
 
 import random
-import resource
 import subprocess
 import sys
 import tempfile
@@ -47,13 +46,6 @@ def write_profile(path: Path) -> None:
         out.write(field(6, ["", "cpu", "ns", *(f"function_{i}" for i in range(FUNCTIONS))]))
 
 
-def cpu_seconds(*command: str | Path) -> float:
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return sum(after[:2]) - sum(before[:2])
-
-
 def main(binary: str, profile: Path) -> None:
     if not profile.exists():
         write_profile(profile)
@@ -64,10 +56,6 @@ def main(binary: str, profile: Path) -> None:
             rows = subprocess.check_output(command, text=True).splitlines()[1].split(",")[0]
             query_ns = int(Path(timings.name).read_text().split(",")[1])
             print(f"{title:24} {query_ns / 1e6:6.0f} ms {rows:>8} rows")
-    load = cpu_seconds(binary, "-Q", "SELECT 1", profile)
-    for name in ("pprof", "collapsed"):
-        total = cpu_seconds(binary, "export", name, "-o", "-", profile)
-        print(f"{'export ' + name:24} {1000 * (total - load):6.0f} ms of CPU, after the load")
 
 
 if __name__ == "__main__":
