@@ -51,6 +51,7 @@ void tsp_calls_start(tsp_calls *calls) {
 
 static tsp_str name_after_mapping(tsp_calls *calls, tsp_strid mapping_name) {
   const char *path = tsp_pool_text(&calls->trace->strings, mapping_name).data;
+  if (strcmp(path, "[collapsed_stack]") == 0) path = ""; /* It stands for no file. */
   const char *bracket = *path == '[' ? strchr(path, ']') : NULL;
   if (bracket) return (tsp_str){path, (size_t)(bracket - path) + 1}; /* "[kernel.kallsyms]_text" */
   const char *slash = strrchr(path, '/');

@@ -42,7 +42,7 @@ def export(tmp_path):
 
 
 def test_collapsed_round_trip(export):
-    stacks = "main;parse 10\nmain;parse;read 30\nmain;operator new(unsigned long) 4\nidle 5\n"
+    stacks = "main;parse 10\nmain;parse;read 30\nmain;operator new(unsigned long) 4\n[unknown] 5\n"
     assert export(stacks, "collapsed", "-o", "-").stdout.decode() == stacks
     assert query(export(stacks, "pprof", "-o", "-").stdout, TREE).rows == query(stacks, TREE).rows
 
@@ -184,5 +184,6 @@ def test_code_with_no_name_is_called_after_its_file(export):
     recording = binaries.recording(mappings, [0x1010, 0x1020, files[1][1] + 8])
     sql = """SELECT name, self_weight
              FROM call_tree_functions('profile_sample WHERE event NOT GLOB ''*_sample''')"""
-    for trace in (recording, export(recording, "pprof", "-o", "-").stdout):
+    exports = [export(recording, name, "-o", "-").stdout for name in ("pprof", "collapsed")]
+    for trace in (recording, *exports):
         assert query(trace, sql).rows == [("[absent.so]", 2000), ("[kernel.kallsyms]", 1000)]
