@@ -232,7 +232,8 @@ static tsp_row add_frame(frame_timeline *self, const struct frame_start *start,
   cells[COLUMN(upid)] = upid;
   tsp_builder *table = &draft->tables[tables[start->actual]];
   tsp_row row = tsp_builder_add(table);
-  for (size_t i = 0; i < TSP_COUNT_OF(cells); i++) tsp_builder_set(table, row, i, cells[i]);
+  size_t count = table->def->column_count - 1; /* The last, input_id, is not stored. */
+  for (size_t i = 0; i < count; i++) tsp_builder_set(table, row, i, cells[i]);
   tsp_map_set(&self->rows, slice, start->actual, (uint64_t)row + 1);
   return slice;
 }
