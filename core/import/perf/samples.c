@@ -81,15 +81,16 @@ static inline bool read_fields(tsp_perf_decoder *decoder, const tsp_perf_attr *a
   if (type & PERF_HAS_STREAM_ID) tsp_perf_u64(&reader);
   sample->cpu = type & PERF_HAS_CPU ? (uint32_t)tsp_perf_u64(&reader) : TSP_MOST_CPUS;
   sample->period = type & PERF_HAS_PERIOD ? tsp_perf_u64(&reader) : attr->period;
-  sample->readings = sample->raw = sample->branches = out->chain = out->user.registers =
-      TSP_STR("");
-  if (type & PERF_HAS_READ)
-    sample->readings = take_readings(&reader, attr->read_format, &decoder->readings);
-  if (type & PERF_HAS_CALLCHAIN)
-    out->chain = tsp_perf_take_array(&reader, tsp_perf_u64(&reader), WORD);
-  if (type & PERF_HAS_RAW) sample->raw = tsp_perf_take(&reader, tsp_perf_u32(&reader));
+  sample->readings = type & PERF_HAS_READ
+                         ? take_readings(&reader, attr->read_format, &decoder->readings)
+                         : TSP_STR("");
+  out->chain =
+      tsp_perf_take_array(&reader, type & PERF_HAS_CALLCHAIN ? tsp_perf_u64(&reader) : 0, WORD);
+  sample->raw = tsp_perf_take(&reader, type & PERF_HAS_RAW ? tsp_perf_u32(&reader) : 0);
   if (attr->type != PERF_TYPE_TRACEPOINT) sample->raw.size = 0;
-  if (type & PERF_HAS_BRANCHES) sample->branches = take_branches(&reader, attr->branch_sample_type);
+  sample->branches =
+      type & PERF_HAS_BRANCHES ? take_branches(&reader, attr->branch_sample_type) : TSP_STR("");
+  out->user.registers.size = 0;
   /* Simpleperf takes these out of the samples that it unwinds, but leaves them in the attr. */
   if (type & PERF_HAS_USER_STACK && reader.rest.size) take_user_state(&reader, attr, &out->user);
   return !reader.failed;
@@ -203,10 +204,8 @@ void tsp_perf_unpack_sample(const uint8_t *payload, tsp_perf_sample *out) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
   out->stack = parts & IS_PUT_ASIDE ? *(const tsp_perf_unwound *)stack
                                     : (tsp_perf_unwound){(uint32_t)stack, NULL};
-  out->readings = out->raw = out->branches = TSP_STR("");
-  if (parts & HAS_EXTRAS) {
-    out->readings = unpack_part(&payload);
-    out->raw = unpack_part(&payload);
-    out->branches = unpack_part(&payload);
-  }
+  bool has_extras = parts & HAS_EXTRAS;
+  out->readings = has_extras ? unpack_part(&payload) : TSP_STR("");
+  out->raw = has_extras ? unpack_part(&payload) : TSP_STR("");
+  out->branches = has_extras ? unpack_part(&payload) : TSP_STR("");
 }
