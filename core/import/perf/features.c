@@ -10,6 +10,7 @@
 enum {
   TRACING_DATA = 1,
   BUILD_IDS = 2,
+  HOST_NAME = 3,
   OS_RELEASE = 4,
   ARCH = 6,
   COMMAND_LINE = 11,
@@ -21,8 +22,6 @@ enum {
   SIMPLEPERF_FILE_MESSAGES = 132,
   SIMPLEPERF_FIRST_MAPPINGS = 134,
 };
-
-enum { REALTIME_CLOCK = 1 };
 
 static tsp_strid intern(tsp_perf_recording *recording, tsp_str text) {
   return tsp_intern(&recording->trackers->draft.scribe.strings, text);
@@ -102,13 +101,15 @@ static void read_clock_data(tsp_perf_recording *recording, tsp_perf_reader *sect
   uint64_t wall_ns = tsp_perf_u64(section);
   uint64_t own_ns = tsp_perf_u64(section);
   const tsp_perf_attr *attr = tsp_perf_attr_of_id(recording, 0);
-  if (section->failed || !attr || attr->clock == REALTIME_CLOCK) return;
+  if (section->failed || !attr || attr->time_base == TSP_TIME_WALL) return;
   tsp_clocks *clocks = tsp_clocks_of(recording->trackers);
   const tsp_clock_reading readings[] = {
       {tsp_clocks_get(clocks, attr->clock, 0), own_ns, 1, false},
-      {tsp_clocks_get(clocks, REALTIME_CLOCK, 0), wall_ns, 1, false},
+      {tsp_clocks_get(clocks, TSP_CLOCK_REALTIME, 0), wall_ns, 1, false},
   };
   section->failed = !tsp_clocks_add_snapshot(clocks, readings, TSP_COUNT_OF(readings));
+  tsp_origin_anchor(recording->trackers->origin, TSP_TIME_WALL, (int64_t)(wall_ns - own_ns),
+                    "its clock data");
 }
 
 /* Lines of "name,type,config", in text that a NUL ends. */
@@ -153,6 +154,7 @@ bool tsp_perf_read_feature(tsp_perf_recording *recording, uint64_t id, tsp_str s
   switch (id) {
     case TRACING_DATA: tsp_buffer_append(&recording->tracing_data, section); break;
     case BUILD_IDS: read_build_ids(recording, &reader); break;
+    case HOST_NAME: recording->host = intern(recording, tsp_perf_take_sized_text(&reader)); break;
     case OS_RELEASE: read_release(recording, tsp_perf_take_sized_text(&reader)); break;
     case ARCH:
       recording->arch = intern(recording, tsp_perf_take_sized_text(&reader));

@@ -10,6 +10,7 @@
 #include "core/import/perf/perf.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "core/base/sync.h"
 #include "core/import/perf/features.h"
@@ -20,7 +21,7 @@
 TSP_DEFINE_STATS(tsp_perf_stats, TSP_PERF_STATS)
 
 enum { PIPE_HEADER_BYTES = 16, FEATURE_BITS_OFFSET = 72, FILE_HEADER_BYTES = 104 };
-enum { SECTION_BYTES = 16, FEATURE_WORDS = 4, AHEAD_OF_ALL = -2 };
+enum { SECTION_BYTES = 16, FEATURE_WORDS = 4, AHEAD_OF_ALL = -2, PROBED_TAIL_BYTES = 4 << 20 };
 
 #define ENDLESS UINT64_MAX
 
@@ -53,11 +54,13 @@ static bool detect(tsp_str head) {
          tsp_str_starts_with(head, TSP_STR("2ELIFREP"));
 }
 
-/* The handler of the first event. By then every chunk has been through every step. */
+/* The handler of an event ahead of each chunk's others, of which only the first counts. By then
+ * every chunk has been through every step. */
 static void start_rows(void *importer, int64_t ts, const uint8_t *payload, size_t size) {
   (void)ts, (void)payload, (void)size;
   perf_importer *self = importer;
   const tsp_import *import = self->import;
+  if (self->rows.recording) return;
   tsp_release(import->memory, self->head.data);
   tsp_processes_claim_idle(&import->trackers->processes);
   tsp_symbolizer_set_origin(
@@ -73,6 +76,11 @@ static void start_rows(void *importer, int64_t ts, const uint8_t *payload, size_
                                                 &self->chains, &self->records.deferred);
   self->tasks.fills_sched = !tsp_perf_tracepoints_fill_sched(self->rows.tracepoints);
   tsp_perf_rows_start(&self->rows);
+  const tsp_events *untimed = &self->records.untimed;
+  for (size_t i = 0; i < untimed->list.count; i++)
+    tsp_perf_handle_task_event(
+        &self->tasks, 0,
+        untimed->bytes.data + untimed->list.items[i].start + sizeof(tsp_event_kind), 0);
 }
 
 static void *open_import(const tsp_import *import) {
@@ -85,7 +93,7 @@ static void *open_import(const tsp_import *import) {
   self->data_end = ENDLESS;
   self->tasks.trackers = import->trackers;
   tsp_perf_recording_init(&self->recording, import->trackers);
-  tsp_perf_user_stacks_init(&self->stacks, import);
+  self->stacks.file = tsp_perf_file_open(import);
   tsp_pool_init(&self->chains.pool, memory);
   self->chains.lock = tsp_mutex_new(memory);
   self->records = (tsp_perf_records){
@@ -187,14 +195,28 @@ static bool read_features(perf_importer *self, tsp_chunk *chunk) {
   return whole && !sections.failed;
 }
 
+static void name_host(const tsp_perf_recording *recording) {
+  const tsp_pool *strings = &recording->trackers->draft.trace->strings;
+  tsp_origin *origin = recording->trackers->origin;
+  if (recording->host)
+    (void)snprintf(origin->host, sizeof origin->host, "%s %s",
+                   tsp_pool_text(strings, recording->host).data,
+                   tsp_pool_text(strings, recording->release).data);
+}
+
 static void end_input(perf_importer *self, tsp_chunk *chunk) {
   uint64_t size = chunk->offset + chunk->bytes.size;
-  bool whole = self->data_end == ENDLESS ? !self->is_unfinished
-                                         : size >= self->data_end && read_features(self, chunk);
+  bool has_tail = self->data_end != ENDLESS;
+  /* A probe is given only the start of the input, but wants the host and the clock data. */
+  if (has_tail && self->import->is_probe && self->stacks.file)
+    tsp_perf_reread(self->stacks.file, self->data_end, PROBED_TAIL_BYTES, &self->tail);
+  bool whole =
+      has_tail ? read_features(self, chunk) && size >= self->data_end : !self->is_unfinished;
   tsp_release(self->import->memory, self->tail.data);
+  name_host(&self->recording);
   if (!tsp_perf_end_records(&self->records, chunk) || !whole)
     tsp_stats_at_byte(&chunk->scribe.stats, &tsp_stat_perf_file_truncated, size);
-  tsp_event_start(&chunk->events, self->start_kind, 0, AHEAD_OF_ALL);
+  if (!self->records.has_events) tsp_event_start(&chunk->events, self->start_kind, 0, AHEAD_OF_ALL);
 }
 
 static tsp_status commit(void *importer, tsp_chunk *chunk, tsp_error *err) {
@@ -219,8 +241,13 @@ static tsp_status commit(void *importer, tsp_chunk *chunk, tsp_error *err) {
 }
 
 static void expand(void *importer, tsp_chunk *chunk) {
-  (void)importer;
+  const perf_importer *self = importer;
   tsp_perf_decode_listed(chunk);
+  uint64_t first = UINT64_MAX; /* Negative times, which are dropped, count as the highest. */
+  for (size_t i = 0; i < chunk->events.list.count; i++)
+    first = TSP_MIN(first, (uint64_t)chunk->events.list.items[i].ts);
+  if (first <= INT64_MAX)
+    tsp_event_start(&chunk->events, self->start_kind, (int64_t)first, AHEAD_OF_ALL);
 }
 
 const tsp_format tsp_perf_format = {

@@ -4,7 +4,8 @@
 
 #include "core/track/clocks.h"
 
-enum { FIRST_ATTR_BYTES = 64, WORD = sizeof(uint64_t), PERF_CLOCK = 10 };
+enum { FIRST_ATTR_BYTES = 64, WORD = sizeof(uint64_t) };
+enum { REALTIME_COARSE_CLOCK = 2, MONOTONIC_COARSE_CLOCK = 4, PERF_CLOCK = 10 };
 enum { INHERIT = 1 << 1, FREQUENCY = 1 << 10, SAMPLE_ID_ALL = 1 << 18, USE_CLOCKID = 1 << 25 };
 
 void tsp_perf_recording_init(tsp_perf_recording *recording, tsp_trackers *trackers) {
@@ -16,17 +17,30 @@ void tsp_perf_recording_init(tsp_perf_recording *recording, tsp_trackers *tracke
   tsp_perf_embedded_init(&recording->embedded, &trackers->draft);
 }
 
-/* From Linux's clockid_t to Perfetto's number. */
-static uint32_t clock_of(uint32_t clockid) {
-  static const uint32_t clocks[] = {[0] = 1, [1] = 3, [4] = 5, [5] = 2, [6] = 4, [7] = 6};
-  return clockid < TSP_COUNT_OF(clocks) && clocks[clockid] ? clocks[clockid] : PERF_CLOCK;
+/* `clockid` is Linux's number. */
+static void set_clock(tsp_perf_attr *attr, uint32_t clockid) {
+  static const struct {
+    uint32_t id;
+    tsp_time_base base;
+  } clocks[] = {
+      [0] = {TSP_CLOCK_REALTIME, TSP_TIME_WALL},
+      [1] = {TSP_CLOCK_MONOTONIC, TSP_TIME_MONOTONIC},
+      [4] = {TSP_CLOCK_MONOTONIC_RAW, TSP_TIME_MONOTONIC_RAW},
+      [5] = {REALTIME_COARSE_CLOCK, TSP_TIME_WALL},
+      [6] = {MONOTONIC_COARSE_CLOCK, TSP_TIME_MONOTONIC},
+      [7] = {TSP_CLOCK_BOOTTIME, TSP_TIME_BOOTTIME},
+  };
+  bool is_known = clockid < TSP_COUNT_OF(clocks) && clocks[clockid].id;
+  attr->clock = is_known ? clocks[clockid].id : PERF_CLOCK;
+  attr->time_base = is_known ? clocks[clockid].base : TSP_TIME_UNKNOWN;
 }
 
-static void choose_clock(tsp_trackers *trackers, uint32_t id) {
+static void choose_clock(tsp_trackers *trackers, const tsp_perf_attr *attr) {
   tsp_clocks *clocks = tsp_clocks_of(trackers);
-  if (tsp_clocks_choose(clocks, tsp_clocks_get(clocks, id, 0)))
+  trackers->origin->base = attr->time_base;
+  if (tsp_clocks_choose(clocks, tsp_clocks_get(clocks, attr->clock, 0)))
     tsp_metadata_integer(&trackers->metadata, TSP_METADATA_SINGLE, TSP_STR("trace_time_clock_id"),
-                         id);
+                         attr->clock);
 }
 
 bool tsp_perf_add_attr(tsp_perf_recording *recording, tsp_str attr, tsp_str ids) {
@@ -46,12 +60,14 @@ bool tsp_perf_add_attr(tsp_perf_recording *recording, tsp_str attr, tsp_str ids)
   added->branch_sample_type = tsp_perf_u64(&fields);
   added->user_registers = tsp_perf_u64(&fields);
   tsp_perf_u32(&fields); /* sample_stack_user */
-  added->clock = flags & USE_CLOCKID ? clock_of(tsp_perf_u32(&fields)) : PERF_CLOCK;
+  added->clock = PERF_CLOCK;
+  added->time_base = TSP_TIME_SCHEDULER;
+  if (flags & USE_CLOCKID) set_clock(added, tsp_perf_u32(&fields));
   added->inherit = flags & INHERIT;
   added->sample_id_all = flags & SAMPLE_ID_ALL;
   if (flags & FREQUENCY) added->period = 1;
 
-  if (added->index == 0) choose_clock(recording->trackers, added->clock);
+  if (added->index == 0) choose_clock(recording->trackers, added);
   *TSP_PUSH(memory, &recording->attrs) = added;
   for (size_t i = 0; i < ids.size / WORD; i++)
     tsp_map_set_pointer(&recording->attrs_by_id, tsp_perf_word(ids.data, i), 0, added);

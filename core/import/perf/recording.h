@@ -21,6 +21,7 @@ typedef struct tsp_perf_attr {
   uint64_t sample_type, read_format, branch_sample_type, user_registers;
   bool inherit, sample_id_all;
   uint32_t clock; /* As in clocks.h. */
+  tsp_time_base time_base;
 
   tsp_strid name; /* 0 until something names it. */
 } tsp_perf_attr;
@@ -31,7 +32,7 @@ typedef struct tsp_perf_recording {
   tsp_map attrs_by_id;
   tsp_map names_by_kind; /* From a type and a config. */
   tsp_map build_ids;     /* From a path to hex text, both as string ids. */
-  tsp_strid arch, release, command;
+  tsp_strid host, arch, release, command;
   bool is_simpleperf, traces_off_cpu;
   bool has_switches_of_threads; /* Records of each thread's own context switches. */
   tsp_buffer tracing_data;      /* The formats of tracepoints. */

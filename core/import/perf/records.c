@@ -37,7 +37,7 @@ static void read_inner(const reading *outer, tsp_perf_framer *framer, tsp_str by
 
 void tsp_perf_records_init(tsp_perf_records *records) {
   tsp_memory *memory = records->memory = records->recording->trackers->draft.memory;
-  records->deferred.memory = records->file.partial.memory = memory;
+  records->untimed.bytes.memory = records->deferred.memory = records->file.partial.memory = memory;
   records->inflated.partial.memory = records->unsplit.partial.memory = memory;
 }
 
@@ -72,6 +72,7 @@ static inline bool list_sample(tsp_perf_records *records, tsp_chunk *chunk,
   const tsp_perf_attr *attr = tsp_perf_attr_of_sample(records->recording, record->body);
   if (!attr) return false;
   sample_list *list = list_of(records, chunk);
+  records->has_events = true;
   *TSP_PUSH(records->memory, &list->samples) =
       (listed_sample){attr,           record->is_transient ? NULL : record->body.data,
                       record->offset, (uint16_t)record->body.size,
@@ -103,7 +104,9 @@ static void add_task_event(const reading *in, tsp_perf_task_event event) {
   if (in->fields.failed) return;
   tsp_perf_stamp stamp = stamp_of(in);
   event.cpu = stamp.cpu;
-  tsp_perf_add_task_event(&in->chunk->events, in->records->task_kind, stamp.ts, &event);
+  in->records->has_events |= stamp.ts != 0;
+  tsp_perf_add_task_event(stamp.ts ? &in->chunk->events : &in->records->untimed,
+                          in->records->task_kind, stamp.ts, &event);
 }
 
 static bool is_anonymous(tsp_str path) {

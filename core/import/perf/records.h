@@ -17,6 +17,10 @@ typedef struct tsp_perf_records {
   tsp_event_kind sample_kind, task_kind;
 
   tsp_memory *memory;
+  /* Task events with no time, which tell how things stood at the start. As events of time 0 they
+   * would make the recording seem to start at boot. */
+  tsp_events untimed;
+  bool has_events;  /* Whether any chunk has, or may get, an event. */
   tsp_map deferred; /* As in callsites.h. */
   tsp_perf_framer file, inflated, unsplit;
   struct ZSTD_DCtx_s *decompressor;

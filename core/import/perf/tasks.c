@@ -2,7 +2,7 @@
 
 #include "core/track/sched.h"
 
-enum { IDLE_UTID = 0, OPEN = -1, AHEAD_OF_SAMPLES = -1 };
+enum { IDLE_UTID = 0, OPEN = -1, AHEAD_OF_SAMPLES = -1, SAME_FORK_NS = 1000000 };
 
 typedef struct tsp_perf_run {
   tsp_perf_stretch stretch;
@@ -42,6 +42,16 @@ static void name_thread(tsp_processes *processes, tsp_row utid, tsp_strid name,
     tsp_process_name(processes, thread->upid, thread->name, TSP_PROCESS_NAME_SYSTEM);
 }
 
+/* Whether another capture of the same boot has just told of this fork. */
+static bool has_just_started(tsp_trackers *trackers, int64_t ts, uint32_t tid) {
+  tsp_row utid = tsp_thread_find(&trackers->processes, tid);
+  if (utid == TSP_NO_ROW) return false;
+  const tsp_thread *thread = tsp_thread_at(&trackers->processes, utid);
+  return thread->start_ts != TSP_NULL && thread->end_ts == TSP_NULL &&
+         tsp_saturated_difference(tsp_draft_trace_time(&trackers->draft, ts), thread->start_ts) <
+             SAME_FORK_NS;
+}
+
 /* At time 0 it describes a thread that was there before the recording. */
 static void fork_thread(tsp_perf_tasks *tasks, int64_t ts, const tsp_perf_task_event *event) {
   tsp_processes *processes = &tasks->trackers->processes;
@@ -50,9 +60,10 @@ static void fork_thread(tsp_perf_tasks *tasks, int64_t ts, const tsp_perf_task_e
   tsp_row parent =
       has_parent ? tsp_perf_utid_of(tasks, event->parent_pid, event->parent_tid) : TSP_NO_ROW;
   if (event->tid == 0) return;
-  if (ts && is_process)
+  bool is_new = ts && !has_just_started(tasks->trackers, ts, event->tid);
+  if (is_new && is_process)
     tsp_process_start(processes, ts, event->pid);
-  else if (ts)
+  else if (is_new)
     tsp_thread_start(processes, ts, event->tid);
   tsp_row utid = tsp_perf_utid_of(tasks, event->pid, event->tid);
   if (!has_parent) return;
@@ -120,8 +131,8 @@ static void exit_thread(tsp_perf_tasks *tasks, int64_t ts, tsp_row utid, tsp_cel
   tsp_processes *processes = &tasks->trackers->processes;
   tsp_thread *thread = tsp_thread_at(processes, utid);
   if (ts == 0 || utid == IDLE_UTID) return;
-  thread->end_ts = ts;
-  if (thread->is_main_thread == 1) tsp_process_at(processes, thread->upid)->end_ts = ts;
+  thread->end_ts = tsp_draft_trace_time(&tasks->trackers->draft, ts);
+  if (thread->is_main_thread == 1) tsp_process_at(processes, thread->upid)->end_ts = thread->end_ts;
   if (tsp_perf_thread_at(tasks, utid)->state.is_open) switch_out(tasks, ts, utid, cpu, "X");
 }
 

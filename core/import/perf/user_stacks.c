@@ -16,24 +16,8 @@ typedef struct tsp_perf_batch {
   tsp_perf_unwound results[BATCH_SAMPLES];
 } batch;
 
-static void close_file(void *stacks) {
-  uv_fs_t request;
-  uv_fs_close(NULL, &request, ((tsp_perf_user_stacks *)stacks)->file, NULL);
-  uv_fs_req_cleanup(&request);
-}
-
-void tsp_perf_user_stacks_init(tsp_perf_user_stacks *stacks, const tsp_import *import) {
-  atomic_init(&stacks->batches, NULL);
-  stacks->file = -1;
-  if (!import->path) return;
-  uv_fs_t request;
-  stacks->file = uv_fs_open(NULL, &request, import->path, UV_FS_O_RDONLY, 0, NULL);
-  uv_fs_req_cleanup(&request);
-  if (stacks->file >= 0) tsp_memory_defer(import->memory, close_file, stacks);
-}
-
 static bool is_in_file(const tsp_perf_user_stacks *stacks, const tsp_perf_user_stack *stack) {
-  return stacks->file >= 0 && stack->offset;
+  return stacks->file && stack->offset;
 }
 
 static void free_compressor(void *compressor) {
@@ -116,16 +100,6 @@ static tsp_perf_unwound unwind(worker *self, const tsp_perf_user_stack *stack) {
   return (tsp_perf_unwound){tsp_intern(&self->interner, tsp_buffer_str(&self->chain)), found.error};
 }
 
-/* If the file has shrunk, the unwinder finds the copy too short, and says so. */
-static tsp_str read_again(worker *self, const tsp_perf_user_stack *stack) {
-  uv_buf_t room = uv_buf_init((char *)tsp_buffer_reserve(&self->reread, stack->bytes.size),
-                              (unsigned)stack->bytes.size);
-  uv_fs_t request;
-  int size = uv_fs_read(NULL, &request, self->stacks->file, &room, 1, (int64_t)stack->offset, NULL);
-  uv_fs_req_cleanup(&request);
-  return (tsp_str){room.base, (size_t)TSP_MAX(size, 0)};
-}
-
 static void unwind_batch(worker *self, batch *taken) {
   uint8_t *plain = tsp_buffer_reserve(&self->plain, taken->size);
   if (ZSTD_isError(ZSTD_decompress(plain, taken->size, taken->compressed, taken->compressed_size)))
@@ -137,8 +111,10 @@ static void unwind_batch(worker *self, batch *taken) {
     memcpy(&stack, reader.rest.data, sizeof stack);
     tsp_perf_take(&reader, sizeof stack);
     stack.registers = tsp_perf_take(&reader, stack.registers.size);
-    stack.bytes = is_in_file(self->stacks, &stack) ? read_again(self, &stack)
-                                                   : tsp_perf_take(&reader, stack.bytes.size);
+    stack.bytes = is_in_file(self->stacks, &stack)
+                      ? tsp_perf_reread(self->stacks->file, stack.offset,
+                                        (unsigned)stack.bytes.size, &self->reread)
+                      : tsp_perf_take(&reader, stack.bytes.size);
     taken->results[i] = unwind(self, &stack);
   }
 }

@@ -9,6 +9,7 @@
 #include <stdatomic.h>
 
 #include "core/import/perf/chains.h"
+#include "core/import/perf/reread.h"
 #include "core/import/perf/spaces.h"
 
 typedef struct tsp_perf_user_stack {
@@ -26,12 +27,11 @@ typedef struct tsp_perf_unwound {
   const char *error; /* A constant, or NULL. */
 } tsp_perf_unwound;
 
+/* Start one as `{.file = file}`. */
 typedef struct tsp_perf_user_stacks {
   _Atomic(struct tsp_perf_batch *) batches;
-  uv_file file; /* Negative if the input cannot be read again. */
+  const tsp_perf_file *file; /* Or NULL. */
 } tsp_perf_user_stacks;
-
-void tsp_perf_user_stacks_init(tsp_perf_user_stacks *stacks, const tsp_import *import);
 
 /* Start one as `{stacks, .open.memory = memory}`. */
 typedef struct tsp_perf_stack_writer {
