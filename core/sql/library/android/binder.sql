@@ -252,6 +252,11 @@ FROM _binder_states
 WHERE blocked_function IS NOT NULL
 GROUP BY binder_txn_id, thread_state_type, blocked_function;
 
+-- The interface (2) or the method (1) of a call. They are counted from the end of the slice's name,
+-- since a HIDL name has one part fewer than an AIDL one.
+CREATE PERFETTO MACRO _method_part(position Expr)
+RETURNS Expr AS reverse(str_split(reverse(aidl_name), '::', $position));
+
 -- A profile of servers' time, whose stacks are the given columns of android_binder_txns.
 CREATE PERFETTO MACRO _binder_profile(frames ExprList)
 RETURNS Expr AS experimental_profile(cat_stacks $frames, 'duration', 'ns', server_dur);
@@ -265,7 +270,7 @@ RETURNS TABLE(
   -- A pprof profile of the servers' time.
   pprof BYTES
 ) AS
-SELECT _binder_profile!((client_thread, server_process, interface, method_name)) AS pprof
+SELECT _binder_profile!((client_thread, server_process, _method_part!(2), _method_part!(1))) AS pprof
 FROM android_binder_txns
 WHERE client_upid = $upid OR $upid IS NULL;
 
@@ -278,7 +283,7 @@ RETURNS TABLE(
   -- A pprof profile of the server's time.
   pprof BYTES
 ) AS
-SELECT _binder_profile!((client_process, interface, method_name)) AS pprof
+SELECT _binder_profile!((client_process, _method_part!(2), _method_part!(1))) AS pprof
 FROM android_binder_txns
 WHERE server_upid = $upid OR $upid IS NULL;
 
