@@ -12,7 +12,7 @@ static int64_t as_perfetto_reads(int64_t ts) {
   return ts < 1LL << 53 ? (int64_t)((double)ts / NS_PER_S * NS_PER_S) : ts;
 }
 
-static bool take_fraction(tsp_str *text, uint64_t *ns) {
+bool tsp_ftrace_take_fraction(tsp_str *text, uint64_t *ns) {
   static const uint32_t scales[NS_DIGITS] = {1,      10,      100,      1000,     10000,
                                              100000, 1000000, 10000000, 100000000};
   tsp_str digits = {text->data, TSP_MIN(text->size, NS_DIGITS)};
@@ -33,7 +33,7 @@ static bool take_time(tsp_str *text, int64_t *ts) {
   int64_t unit = 1;
   if (!tsp_take_digits(&rest, 10, &whole)) return false;
   if (tsp_take_char(&rest, '.')) {
-    if (!take_fraction(&rest, &fraction)) return false;
+    if (!tsp_ftrace_take_fraction(&rest, &fraction)) return false;
     unit = NS_PER_S;
   } else if (tsp_take(&rest, TSP_STR("us"))) {
     if (rest.size && rest.data[0] != ':') rest = tsp_str_skip(rest, 1);

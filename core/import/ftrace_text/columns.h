@@ -18,3 +18,6 @@ typedef struct tsp_ftrace_columns {
 
 /* `line` is trimmed. False if it is not an event. */
 bool tsp_ftrace_split(tsp_str line, tsp_ftrace_columns *out);
+
+/* The digits after the point of a time in seconds. */
+bool tsp_ftrace_take_fraction(tsp_str *text, uint64_t *ns);

@@ -17,7 +17,7 @@ typedef struct plan {
 
 void tsp_ftrace_decoder_init(tsp_ftrace_decoder *decoder, tsp_scribe *scribe, tsp_events *events,
                              tsp_event_kind kind) {
-  *decoder = (tsp_ftrace_decoder){scribe, events, kind, {.memory = events->bytes.memory}};
+  *decoder = (tsp_ftrace_decoder){scribe, events, kind, .plans = {.memory = events->bytes.memory}};
 }
 
 static const plan *make_plan(tsp_scribe *scribe, tsp_str name) {
@@ -62,6 +62,24 @@ static bool read_fields(const plan *how, tsp_str body, tsp_arg_writer *fields) {
   return true;
 }
 
+/* Atrace writes the monotonic clock in seconds, and the wall clock in milliseconds. */
+static void read_clock_sync(tsp_origin *synced, int64_t ts, tsp_str text) {
+  tsp_take(&text, TSP_STR("tracing_mark_write: "));
+  if (!tsp_take(&text, TSP_STR("trace_event_clock_sync: "))) return;
+  bool is_wall = tsp_take(&text, TSP_STR("realtime_ts="));
+  uint64_t whole = 0;
+  uint64_t fraction = 0;
+  if (!(is_wall || tsp_take(&text, TSP_STR("parent_ts="))) || !tsp_take_digits(&text, 10, &whole))
+    return;
+  if (!is_wall && tsp_take_char(&text, '.')) tsp_ftrace_take_fraction(&text, &fraction);
+  tsp_time_base clock = is_wall ? TSP_TIME_WALL : TSP_TIME_MONOTONIC;
+  int64_t ns = 0;
+  if (!synced->anchors[clock].known &&
+      !__builtin_mul_overflow(whole, is_wall ? 1000000 : 1000000000, &ns) &&
+      !__builtin_add_overflow(ns, fraction, &ns))
+    tsp_origin_anchor(synced, clock, ns - ts, "clock sync mark");
+}
+
 static void add_event(tsp_ftrace_decoder *decoder, const tsp_ftrace_columns *columns,
                       uint64_t offset) {
   tsp_scribe *scribe = decoder->scribe;
@@ -72,6 +90,8 @@ static void add_event(tsp_ftrace_decoder *decoder, const tsp_ftrace_columns *col
       .cpu = columns->cpu,
       .has_pid = columns->has_tgid,
       .task = columns->task.size ? tsp_intern(&scribe->strings, columns->task) : 0};
+  if (TSP_UNLIKELY(tsp_first_char(columns->body) == 't'))
+    read_clock_sync(&decoder->synced, columns->ts, columns->body);
   if (!how->name)
     tsp_stats_at_byte(&scribe->stats, &tsp_stat_systrace_unused_events, offset);
   else if (read_fields(how, columns->body, &scribe->args))

@@ -6,12 +6,14 @@
 
 #include "core/import/ftrace_text/events.h"
 #include "core/import/lines.h"
+#include "core/track/origin.h"
 
 typedef struct tsp_ftrace_decoder {
   tsp_scribe *scribe;
   tsp_events *events;
   tsp_event_kind kind;
-  tsp_map plans; /* From the name that an event is printed under. */
+  tsp_map plans;     /* From the name that an event is printed under. */
+  tsp_origin synced; /* The anchors that clock sync marks have given. Its owner may clear it. */
 } tsp_ftrace_decoder;
 
 /* `kind` is from tsp_ftrace_text_add_handler(). */

@@ -18,6 +18,7 @@ typedef struct importer {
   atomic_bool is_page;
 
   /* The rest is for the ordered step. */
+  tsp_origin *origin;
   tsp_systrace_position position;
   bool has_events;
 } importer;
@@ -50,6 +51,8 @@ static bool detect(tsp_str head) {
 static void *open_importer(const tsp_import *import) {
   importer *self = TSP_NEW(import->memory, importer);
   self->memory = import->memory;
+  self->origin = import->trackers->origin;
+  self->origin->base = TSP_TIME_SCHEDULER;
   self->kind = tsp_ftrace_text_add_handler(import);
   tsp_metadata_integer(&import->trackers->metadata, TSP_METADATA_SINGLE,
                        TSP_STR("trace_time_clock_id"), CLOCK_MONOTONIC_ID);
@@ -59,6 +62,7 @@ static void *open_importer(const tsp_import *import) {
 static void read_from(tsp_systrace_position start, tsp_chunk *chunk) {
   thread_state *state = chunk->state;
   state->end = start;
+  state->decoder.synced = (tsp_origin){0};
   tsp_systrace_read(&state->decoder, &state->end, tsp_lines_of(chunk->bytes, chunk->offset));
 }
 
@@ -74,6 +78,13 @@ static void decode(void *context, tsp_chunk *chunk) {
     read_from((tsp_systrace_position){TSP_SYSTRACE_EVENTS, state->guessed_page}, chunk);
 }
 
+/* The first mark of each clock holds. */
+static void add_anchors(tsp_origin *origin, const tsp_origin *synced) {
+  for (tsp_time_base clock = 0; clock < TSP_TIME_BASES; clock++)
+    if (synced->anchors[clock].known && !origin->anchors[clock].known)
+      tsp_origin_anchor(origin, clock, synced->anchors[clock].ahead, synced->anchor_source);
+}
+
 static tsp_status commit(void *context, tsp_chunk *chunk, tsp_error *err) {
   importer *self = context;
   thread_state *state = chunk->state;
@@ -83,6 +94,7 @@ static tsp_status commit(void *context, tsp_chunk *chunk, tsp_error *err) {
     tsp_stats_clear(&chunk->scribe.stats);
     read_from(self->position, chunk);
   }
+  add_anchors(self->origin, &state->decoder.synced);
   self->position = state->end;
   self->is_page = state->end.in_page;
   self->has_events |= chunk->events.list.count > 0;

@@ -200,3 +200,18 @@ def test_utf16_keeps_characters_that_writes_cut_and_replaces_half_pairs():
     trace = "\ufeff" + lines_of("print: B|7|a\ud800b", f"print: B|7|{name}", f"print: B|7|x{name}")
     rows = query(trace.encode("utf-16-le", "surrogatepass"), "SELECT name FROM slice").rows
     assert rows == [("a\ufffdb",), (name,), ("x" + name,)]
+
+
+@pytest.mark.parametrize(
+    ("mark", "other"),
+    [
+        ("realtime_ts=1700000000250", {"baseTimeNanoseconds": 1_700_000_000 * 10**9}),
+        ("parent_ts=0.250000", {"metadata": {"clock-domain": "LINUX_CLOCK_MONOTONIC"}}),
+    ],
+)
+def test_clock_sync_marks_align_another_capture(mark, other, tmp_path):
+    text = lines_of(f"tracing_mark_write: trace_event_clock_sync: {mark}", "print: I|7|kernel")
+    event = {"ph": "i", "name": "app", "pid": 8, "tid": 8, "ts": 750_000}
+    (tmp_path / "kernel.txt").write_text(text)
+    (tmp_path / "app.json").write_text(json.dumps({**other, "traceEvents": [event]}))
+    assert query(tmp_path, "SELECT max(ts) - min(ts) FROM slice").value == 500_000_000
