@@ -1,4 +1,4 @@
-"""The kernel's subsystem events give the rows in subsystem_rows/."""
+"""The kernel's subsystem events give the rows in subsystem_rows/, which are Perfetto's."""
 
 import random
 from pathlib import Path

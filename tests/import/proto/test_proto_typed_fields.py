@@ -27,12 +27,12 @@ NODE = typed(1, {9000: {1: 7}})
 
 
 @pytest.mark.parametrize("case", CASES)
-def test_rows_are_as_expected(case, tmp_path):
+def test_rows_are_those_recorded_from_perfetto(case, tmp_path):
     path = tmp_path / "trace"
     path.write_bytes(trace(*CASES[case]))
     done = shell.run("-q", HERE / "dump.sql", path)
-    expected = HERE / "expected" / f"{case.removeprefix('late_')}.csv"
-    assert done.stdout.decode() == expected.read_text()
+    recorded = HERE / "recorded" / f"{case.removeprefix('late_')}.csv"
+    assert done.stdout.decode() == recorded.read_text()
 
 
 def test_reset_supplies_descriptors_until_the_next_reset():
