@@ -189,6 +189,16 @@ tsp_row tsp_slice_add_args(tsp_slices *slices, const tsp_slice_event *event) {
   return slice->row;
 }
 
+bool tsp_slice_has_arg(tsp_slices *slices, const tsp_slice_event *event, tsp_strid key) {
+  const stacked *slice = find_open(stack_of(slices, event->track), event);
+  if (!slice || slice->args.size == 0) return false;
+  tsp_arg_reader reader =
+      tsp_args_unpack(&slices->draft->trace->args, tsp_buffer_str(&slice->args).data);
+  for (tsp_arg arg; tsp_args_next(&reader, &arg);)
+    if (arg.name.key == key) return true;
+  return false;
+}
+
 tsp_row tsp_slice_innermost(const tsp_slices *slices, tsp_row track) {
   if (track >= slices->stacks.count) return TSP_NO_ROW;
   const slice_stack *stack = &slices->stacks.items[track];

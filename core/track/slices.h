@@ -40,6 +40,9 @@ tsp_row tsp_slice_end(tsp_slices *slices, const tsp_slice_event *event);
 /* Only adds the args. No match is not counted as a problem. */
 tsp_row tsp_slice_add_args(tsp_slices *slices, const tsp_slice_event *event);
 
+/* Whether the slice that this event would end has an arg with this key. */
+bool tsp_slice_has_arg(tsp_slices *slices, const tsp_slice_event *event, tsp_strid key);
+
 /* A slice whose duration is known: 0 for an instant. If it partly overlaps another, it is dropped;
  * a caller that passes `overlaps` is told so instead of its being counted, and may try another
  * track. */

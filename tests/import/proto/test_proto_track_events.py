@@ -124,3 +124,13 @@ def test_track_nested_without_end_costs_only_itself(query):
     data = trace(*tracks, event(1, INSTANT, 50, "shallow"), event(2, INSTANT, 300, "deep"))
     assert query(data, "SELECT name FROM slice").rows == [("shallow",)]
     assert "track_event_track_hierarchy_too_deep" in dict(query(data, PROBLEMS).rows)
+
+
+def test_async_slice_names_the_thread_that_began_it(query):
+    data = trace(
+        legacy(1, "b", "handed over", {6: 1, 18: 10, 19: 11}),
+        legacy(2, "e", "handed over", {6: 1, 18: 10, 19: 12}),
+    )
+    sql = """SELECT tid, dur FROM slice
+        JOIN thread ON utid = extract_arg(slice.arg_set_id, 'legacy_event.passthrough_utid')"""
+    assert query(data, sql).rows == [(11, 1)]

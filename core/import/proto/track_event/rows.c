@@ -294,6 +294,10 @@ static bool add_slice(record *event, tsp_lane_step step) {
   bool complete = event->phase == 'X';
   int64_t dur = complete ? tsp_us_to_ns(detail(event, TSP_DETAIL_DURATION_US)) : 0;
   if (dur < 0 || !(complete ? find_whole_row(event) : find_row(event, step))) return false;
+  /* A slice that one thread begins and another ends names the first. */
+  if (step == TSP_LANE_END && event->writing_utid != TSP_NO_ROW &&
+      tsp_slice_has_arg(slices, &event->slice, event->self->passthrough_utid.key))
+    event->writing_utid = TSP_NO_ROW;
   finish_args(event);
   tsp_row slice = step == TSP_LANE_BEGIN ? tsp_slice_begin(slices, &event->slice)
                   : step == TSP_LANE_END ? tsp_slice_end(slices, &event->slice)
