@@ -40,12 +40,17 @@ static void grow_cache(tsp_interner *interner) {
   interner->misses = 0;
 }
 
-static __attribute__((noinline)) uint32_t miss(tsp_interner *interner, request wanted) {
+static void run_locked(tsp_interner *interner, tsp_status (*work)(void *context, tsp_error *err),
+                       void *context) {
   tsp_error err;
   uv_mutex_lock(interner->lock);
-  tsp_status status = tsp_guard(intern_in_pool, &wanted, &err);
+  tsp_status status = tsp_guard(work, context, &err);
   uv_mutex_unlock(interner->lock);
   if (status != TSP_OK) tsp_out_of_memory();
+}
+
+static __attribute__((noinline)) uint32_t miss(tsp_interner *interner, request wanted) {
+  run_locked(interner, intern_in_pool, &wanted);
   if (++interner->misses > interner->pair_count && interner->pair_count < MOST_PAIRS)
     grow_cache(interner);
   interned *pair = pair_of(interner, wanted.hash);
@@ -75,6 +80,34 @@ uint32_t tsp_intern(tsp_interner *interner, tsp_str bytes) {
     if (size == bytes.size && same_bytes(entry->text, bytes.data, size)) return entry->id;
   }
   return miss(interner, (request){interner->pool, bytes, hash, 0});
+}
+
+typedef struct batch {
+  tsp_pool *pool;
+  const tsp_str *texts;
+  size_t count;
+  uint32_t *ids; /* Each holds its text's hash until then. */
+} batch;
+
+static tsp_status intern_batch(void *context, tsp_error *err) {
+  enum { LOOK_AHEAD = 12 };
+  (void)err;
+  const batch *wanted = context;
+  for (size_t i = 0; i < wanted->count; i++) {
+    if (i + LOOK_AHEAD < wanted->count)
+      tsp_pool_prefetch(wanted->pool, wanted->ids[i + LOOK_AHEAD]);
+    wanted->ids[i] = tsp_pool_intern_hashed(wanted->pool, wanted->texts[i], wanted->ids[i]);
+  }
+  return TSP_OK;
+}
+
+void tsp_intern_many(tsp_interner *interner, const tsp_str *texts, size_t count, uint32_t *ids) {
+  enum { BATCH_TEXTS = 1024 };
+  for (size_t done = 0; done < count; done += BATCH_TEXTS) {
+    batch wanted = {interner->pool, texts + done, TSP_MIN(count - done, BATCH_TEXTS), ids + done};
+    for (size_t i = done; i < done + wanted.count; i++) ids[i] = tsp_pool_hash(texts[i]);
+    run_locked(interner, intern_batch, &wanted);
+  }
 }
 
 tsp_strid tsp_intern_printf(tsp_interner *interner, const char *format, ...) {

@@ -23,6 +23,9 @@ void tsp_interner_init(tsp_interner *interner, tsp_pool *pool, uv_mutex_t *lock,
 /* Empty text has an id like any other. */
 uint32_t tsp_intern(tsp_interner *interner, tsp_str bytes);
 
+/* The fast way for texts that are mostly new: it passes the cache by, and takes the lock seldom. */
+void tsp_intern_many(tsp_interner *interner, const tsp_str *texts, size_t count, uint32_t *ids);
+
 static inline tsp_strid tsp_intern_text(tsp_interner *interner, const char *text) {
   return text ? tsp_intern(interner, tsp_str_of(text)) : 0;
 }

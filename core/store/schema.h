@@ -12,6 +12,8 @@
 #include "core/store/table.h"
 #include "core/store/tables/android.h"
 #include "core/store/tables/events.h"
+#include "core/store/tables/io.h"
+#include "core/store/tables/logs.h"
 #include "core/store/tables/profiles.h"
 #include "core/store/tables/system.h"
 #include "core/store/tables/trace.h"
@@ -21,8 +23,10 @@
   TSP_EVENT_TABLES(X)   \
   TSP_TRACK_TABLES(X)   \
   TSP_SYSTEM_TABLES(X)  \
+  TSP_IO_TABLES(X)      \
   TSP_PROFILE_TABLES(X) \
   TSP_ANDROID_TABLES(X) \
+  TSP_LOG_TABLES(X)     \
   TSP_TRACE_TABLES(X)
 
 #define TSP_AS_TABLE_ID(table, columns, doc) TSP_TABLE_##table,

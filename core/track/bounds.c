@@ -16,6 +16,7 @@ static const struct {
     {TSP_TABLE_counter, TSP_COL_counter_ts, NO_DURATION},
     {TSP_TABLE_ftrace_event, TSP_COL_ftrace_event_ts, NO_DURATION},
     {TSP_TABLE_android_logs, TSP_COL_android_logs_ts, NO_DURATION},
+    {TSP_TABLE_log, TSP_COL_log_ts, NO_DURATION},
     {TSP_TABLE_perf_sample, TSP_COL_perf_sample_ts, NO_DURATION},
     {TSP_TABLE_cpu_profile_stack_sample, TSP_COL_cpu_profile_stack_sample_ts, NO_DURATION},
     {TSP_TABLE_heap_profile_allocation, TSP_COL_heap_profile_allocation_ts, NO_DURATION},

@@ -1,7 +1,8 @@
-/* logs.c: the module that fills `android_logs` from logcat's text and binary events. */
+/* logs.c: the module that fills `android_logs` and `log` from logcat's text and binary events. */
 #include <inttypes.h>
 
 #include "core/import/proto/probe.h"
+#include "core/track/logs.h"
 
 #define LOG_STATS(X)                                                                      \
   X(android_log_num_total, INFO, TRACE, "Log entries that the recorder saw")              \
@@ -22,14 +23,8 @@ static void add_entry(void *module, int64_t ts, const uint8_t *payload, size_t s
   tsp_trackers *trackers = ((tsp_probe *)module)->trackers;
   log_entry entry;
   memcpy(&entry, payload, size);
-  tsp_builder *table = &trackers->draft.tables[TSP_TABLE_android_logs];
-  tsp_row row = tsp_builder_add(table);
-  tsp_builder_set(table, row, TSP_COL_android_logs_ts, ts);
-  tsp_builder_set(table, row, TSP_COL_android_logs_utid,
-                  tsp_thread_in(&trackers->processes, entry.pid, entry.tid));
-  tsp_builder_set(table, row, TSP_COL_android_logs_prio, entry.priority);
-  tsp_builder_set_string(table, row, TSP_COL_android_logs_tag, entry.tag);
-  tsp_builder_set_string(table, row, TSP_COL_android_logs_msg, entry.message);
+  tsp_logs_add_android(tsp_logs_of(trackers), ts, entry.priority,
+                       &(tsp_log_entry){entry.pid, entry.tid, entry.tag, entry.message});
 }
 
 /* A binary event has named values, which follow its message as ` name=value`. */
