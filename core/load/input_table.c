@@ -77,7 +77,13 @@ static void warn_of_alignment(writer *self, size_t index) {
                      "as %s. Confirm that with --boots same, or use --clock-offset %s=DURATION",
                      name, assembly->inputs[capture->aligned_with].name, name);
   }
-  if (capture->origin.assumption && self->assumed++ < MOST_WARNINGS_OF_A_KIND)
+}
+
+static void warn_of_assumption(writer *self, size_t index) {
+  const tsp_placement *capture = &self->assembly->placements[index];
+  const char *name = self->assembly->inputs[index].name;
+  if (capture->origin.assumption && !capture->has_shift &&
+      self->assumed++ < MOST_WARNINGS_OF_A_KIND)
     tsp_draft_warn(self->draft, "%s: %s", name, capture->origin.assumption);
 }
 
@@ -122,9 +128,9 @@ void tsp_input_table_write(tsp_assembly *assembly, const tsp_inputs *found) {
   for (size_t i = 0; i < assembly->count; i++) {
     tsp_captures_enter(assembly->turns, i);
     if (assembly->inputs[i].format) add_capture(&self, i);
-    if (timed < 2) continue;
-    warn_of_alignment(&self, i);
-    add_wall_snapshot(assembly, i);
+    if (timed > 1) warn_of_alignment(&self, i);
+    warn_of_assumption(&self, i);
+    if (assembly->count > 1) add_wall_snapshot(assembly, i);
   }
   tsp_captures_enter(assembly->turns, 0);
   for (size_t i = 0; i < found->skipped.count; i++) add_row(&self, &found->skipped.items[i]);
