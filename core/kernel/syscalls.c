@@ -95,7 +95,7 @@ static bool is_writing(const tsp_syscalls *syscalls, tsp_row utid) {
   return utid < syscalls->is_writing.count && syscalls->is_writing.items[utid];
 }
 
-void tsp_syscall_enter(tsp_syscalls *syscalls, int64_t ts, tsp_row utid, tsp_strid name,
+bool tsp_syscall_enter(tsp_syscalls *syscalls, int64_t ts, tsp_row utid, tsp_strid name,
                        tsp_str args) {
   tsp_trackers *trackers = syscalls->trackers;
   tsp_slice_event slice = slice_of(syscalls, ts, utid, name, args);
@@ -105,6 +105,7 @@ void tsp_syscall_enter(tsp_syscalls *syscalls, int64_t ts, tsp_row utid, tsp_str
     tsp_slice_begin(&trackers->slices, &slice);
   if (name == syscalls->write)
     *TSP_REACH(trackers->draft.memory, &syscalls->is_writing, utid) = true;
+  return name != syscalls->sigreturn;
 }
 
 void tsp_syscall_exit(tsp_syscalls *syscalls, int64_t ts, tsp_row utid, tsp_strid name,

@@ -15,8 +15,8 @@ tsp_syscalls *tsp_syscalls_of(tsp_trackers *trackers);
  * number that no call can have. */
 tsp_strid tsp_syscall_name(tsp_syscalls *syscalls, int64_t number);
 
-/* `args` are packed. */
-void tsp_syscall_enter(tsp_syscalls *syscalls, int64_t ts, tsp_row utid, tsp_strid name,
+/* `args` are packed. Entering returns whether the call is left open. */
+bool tsp_syscall_enter(tsp_syscalls *syscalls, int64_t ts, tsp_row utid, tsp_strid name,
                        tsp_str args);
 void tsp_syscall_exit(tsp_syscalls *syscalls, int64_t ts, tsp_row utid, tsp_strid name,
                       tsp_str args);

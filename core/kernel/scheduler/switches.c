@@ -27,8 +27,9 @@ static void on_switch(void *state, const tsp_kernel_event *event) {
   switches *self = state;
   int64_t ts = event->ts;
   if (event->cpu >= TSP_MOST_CPUS) return;
-  tsp_sched_task next = {tsp_field_tid(event, NEXT_TID), named_thread(event, NEXT_TID, NEXT_NAME),
-                         (int32_t)tsp_field_integer(event, NEXT_PRIORITY)};
+  tsp_sched_task next = {
+      tsp_field_tid(event, NEXT_TID), named_thread(event, NEXT_TID, NEXT_NAME),
+      (int32_t)((uint32_t)tsp_field_integer(event, NEXT_PRIORITY) + (uint32_t)event->variant)};
   tsp_row prev = named_thread(event, PREV_TID, PREV_NAME);
   tsp_strid end_state =
       tsp_field_string(event, PREV_STATE)
@@ -60,11 +61,17 @@ static void on_blocked_reason(void *state, const tsp_kernel_event *event) {
 }
 
 /* sched_wakeup is left out, as in Perfetto: it may run on the CPU of the thread that wakes, so it
- * does not name the waker. */
+ * does not name the waker. LTTng often records it alone, and takes 100 off each priority. */
 static const tsp_kernel_handler handlers[] = {
     {"sched_switch", on_switch,
      .fields = {"prev_comm", "prev_pid|prev_tid", "prev_state", "next_comm", "next_pid|next_tid",
                 "next_prio"}},
+    {"lttng_sched_switch",
+     on_switch,
+     {"prev_comm", "prev_tid", "prev_state", "next_comm", "next_tid", "next_prio"},
+     .variant = 100},
+    {"lttng_sched_wakeup", on_waking, .fields = {"comm", "tid"}},
+    {"lttng_sched_wakeup_new", on_waking, .fields = {"comm", "tid"}},
     {"sched_waking", on_waking, .fields = {"comm", "pid|tid"}},
     {"sched_blocked_reason", on_blocked_reason, .fields = {"pid", "io_wait|iowait", "caller"}},
     {0},

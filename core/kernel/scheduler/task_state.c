@@ -35,11 +35,23 @@ tsp_task_states *tsp_task_states_of(tsp_trackers *trackers) {
   return tsp_tracker_of(trackers, &type);
 }
 
-void tsp_set_kernel_version(tsp_trackers *trackers, unsigned major, unsigned minor) {
+static void use_bits(tsp_trackers *trackers, const char *bits) {
   tsp_task_states *states = tsp_task_states_of(trackers);
   const char *known = states->bits;
-  states->bits = bits_of(major, minor);
+  states->bits = bits;
   if (states->bits != known) memset(states->by_number, 0, sizeof states->by_number);
+}
+
+void tsp_set_kernel_version(tsp_trackers *trackers, unsigned major, unsigned minor) {
+  use_bits(trackers, bits_of(major, minor));
+}
+
+void tsp_use_inner_task_states(tsp_trackers *trackers, unsigned major, unsigned minor) {
+  unsigned release = major * 1000 + minor;
+  const char *bits = bits_of(major, minor);
+  if (release >= 4014) bits = "SDTtXZPxKWN.+...";
+  if (release < 4002) bits = release < 3009 ? "SDTtZXxKW+......" : "SDTtZXxKWP+.....";
+  use_bits(trackers, bits);
 }
 
 static unsigned bit_of(char letter) {

@@ -14,6 +14,9 @@ tsp_task_states *tsp_task_states_of(tsp_trackers *trackers);
 /* The kernel's numbers for the states changed in Linux 4.8 and 4.14. Until told, those of 4.4. */
 void tsp_set_kernel_version(tsp_trackers *trackers, unsigned major, unsigned minor);
 
+/* For a recorder that gives the scheduler's own bits, where the kernel would report others. */
+void tsp_use_inner_task_states(tsp_trackers *trackers, unsigned major, unsigned minor);
+
 enum { TSP_TASK_STATE_SIZE = 32 };
 
 /* Spells a state of that release, with `separator` (or nothing, for NUL) between its letters. False
