@@ -122,17 +122,20 @@ static size_t source_of(tsp_symbolizer *self, tsp_map *known, const tsp_mapping 
 static void group_frames(tsp_symbolizer *self) {
   const tsp_stacks *stacks = self->stacks;
   tsp_map known = {.memory = self->memory};
-  size_t *sources = tsp_alloc(self->memory, self->wanted.count * sizeof *sources);
+  struct {
+    bool is_met;
+    size_t source;
+  } *by_mapping = tsp_alloc(self->memory, self->wanted.count * sizeof *by_mapping);
   for (tsp_row row = 0; row < stacks->frames.count; row++) {
     const tsp_frame *frame = &stacks->frames.items[row];
-    if (frame->mapping >= self->wanted.count || frame->symbol_set != TSP_NO_ROW ||
-        text_of(self, frame->name).size)
+    if (frame->mapping >= self->wanted.count || !self->wanted.items[frame->mapping] ||
+        frame->symbol_set != TSP_NO_ROW || text_of(self, frame->name).size)
       continue;
-    if (self->wanted.items[frame->mapping])
-      sources[frame->mapping] = source_of(self, &known, &stacks->mappings.items[frame->mapping]);
-    self->wanted.items[frame->mapping] = false;
-    if (sources[frame->mapping])
-      *TSP_PUSH(self->memory, &self->sources.items[sources[frame->mapping] - 1].frames) = row;
+    size_t *found = &by_mapping[frame->mapping].source;
+    if (!by_mapping[frame->mapping].is_met)
+      *found = source_of(self, &known, &stacks->mappings.items[frame->mapping]);
+    by_mapping[frame->mapping].is_met = true;
+    if (*found) *TSP_PUSH(self->memory, &self->sources.items[*found - 1].frames) = row;
   }
 }
 
@@ -151,11 +154,11 @@ static void make_lookups(const tsp_symbolizer *self, source *file, tsp_memory *s
   file->lookups = tsp_lookups_new(self->memory, copy, file->frames.count);
 }
 
-/* From any mapping, since the samples may all be in modules. */
+/* From any of this capture's mappings, since the samples may all be in modules. */
 static const char *kernel_build_id(const tsp_symbolizer *self, tsp_memory *scratch) {
-  for (size_t i = 0; i < self->stacks->mappings.count; i++) {
+  for (size_t i = 0; i < self->wanted.count; i++) {
     const tsp_mapping *mapping = &self->stacks->mappings.items[i];
-    if (tsp_is_kernel(text_of(self, mapping->name)))
+    if (self->wanted.items[i] && tsp_is_kernel(text_of(self, mapping->name)))
       return tsp_build_id_of_text(text_of(self, mapping->build_id), scratch);
   }
   return "";
@@ -273,7 +276,7 @@ static void finish(void *tracker) {
   fill_and_advise(self);
 }
 
-/* Asking for the stacks here makes them the older tracker, which finishes later. */
+/* The stacks are shared between captures, and so finish later than this. */
 static void init(void *tracker, tsp_trackers *trackers) {
   tsp_symbolizer *self = tracker;
   self->memory = trackers->draft.memory;
