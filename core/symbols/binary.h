@@ -7,6 +7,8 @@
  * tsp_binary_describe() may run on several threads for one binary. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "core/symbols/lookups.h"
 #include "core/symbols/rule.h"
 #include "core/symbols/search.h"
@@ -24,6 +26,8 @@ struct tsp_binary {
   bool code_is_file, has_symbol_table, has_dwarf;
   const char *refused, *refusal; /* The first file that was passed over, and why. */
   struct tsp_cfi *cfi;
+  struct tsp_dwarf_files *dwarf_files;
+  atomic_size_t describers; /* Set to how many calls of tsp_binary_describe() there will be. */
 };
 
 extern const bool tsp_has_elfutils;
@@ -42,7 +46,7 @@ void tsp_binary_name(const tsp_binary *binary, tsp_lookups lookups, tsp_interner
                      tsp_memory *scratch);
 
 /* Adds source lines and inlined calls, and names that are still lacking. */
-void tsp_binary_describe(const tsp_binary *binary, tsp_lookups lookups, tsp_interner *strings,
+void tsp_binary_describe(tsp_binary *binary, tsp_lookups lookups, tsp_interner *strings,
                          tsp_memory *scratch);
 
 /* How to leave a frame that is at `file_offset`, or NULL if no file says. It is in `memory`. */

@@ -13,8 +13,8 @@ enum { PAGE_BYTES = 4096 };
 
 typedef struct kernel_symbol {
   uint64_t address;
-  tsp_str name;
-  unsigned rank;
+  const char *name;
+  uint32_t name_size, rank;
 } kernel_symbol;
 
 typedef TSP_ARRAY(kernel_symbol) kernel_symbols;
@@ -90,8 +90,9 @@ static bool parse_list(tsp_str text, kernel_list *list, tsp_memory *scratch) {
     if (tolower(type) != 't' && tolower(type) != 'w') continue;
     symbol.rank = type == 'T' ? 2 : type == 't';
     line = tsp_str_skip(line, 2);
-    symbol.name = (tsp_str){line.data, strcspn(line.data, " \t\r\n")};
-    if (!symbol.name.size || *symbol.name.data == '$') continue;
+    symbol.name = line.data;
+    symbol.name_size = (uint32_t)strcspn(line.data, " \t\r\n");
+    if (!symbol.name_size || *symbol.name == '$') continue;
     const char *module = memchr(line.data, '[', line.size);
     uint32_t owner =
         module ? tsp_pool_intern(&list->modules, (tsp_str){module + 1, strcspn(module + 1, "]\n")})
@@ -108,12 +109,16 @@ static const kernel_symbols *symbols_of(const kernel_list *list, const char *mod
   return id < list->by_module.count ? &list->by_module.items[id] : &none;
 }
 
+static tsp_str name_of(const kernel_symbol *symbol) {
+  return (tsp_str){symbol->name, symbol->name_size};
+}
+
 static void offer_all(const kernel_symbols *symbols, uint64_t shift, const tsp_kernel_part *part) {
   /* The padding before a function is only ever seen by stepping back from its first byte. */
   const tsp_str padding = TSP_STR("__pfx_");
   for (size_t i = 0; i < symbols->count; i++) {
     const kernel_symbol *symbol = &symbols->items[i];
-    tsp_offer offer = {symbol->address + shift, UINT64_MAX, symbol->name, symbol->rank};
+    tsp_offer offer = {symbol->address + shift, UINT64_MAX, name_of(symbol), symbol->rank};
     if (tsp_str_starts_with(offer.name, padding))
       offer.name = tsp_str_skip(offer.name, padding.size);
     /* These mark where code ends, and hide what comes before them. */
@@ -128,7 +133,7 @@ static void offer_kernel(const kernel_list *list, const tsp_kernel_part *part, b
   uint64_t recorded = part->exact_offset ? part->exact_offset : part->start;
   const kernel_symbol *found = NULL;
   for (size_t i = 0; i < symbols->count && !found; i++)
-    if (tsp_str_is(symbols->items[i].name, anchor)) found = &symbols->items[i];
+    if (tsp_str_is(name_of(&symbols->items[i]), anchor)) found = &symbols->items[i];
   if (!found && is_upload) return;
   uint64_t shift = found && recorded ? recorded - found->address : 0;
   if (is_upload && !recorded) return;

@@ -10,7 +10,8 @@
 #include "core/symbols/advice.h"
 #include "core/symbols/lists.h"
 
-enum { FEWEST_LOOKUPS_FOR_A_THREAD = 1024 };
+/* libdw keeps all lines that it has read, so even one thread takes a file in several shares. */
+enum { FEWEST_LOOKUPS_IN_A_SHARE = 1024, SHARES_FOR_ANY_THREADS = 8 };
 
 #define SYMBOL_STATS(X) \
   X(symbols_unnamed_frames, INFO, ANALYSIS, "Frames that no file of this machine could name")
@@ -30,7 +31,7 @@ typedef struct source {
 } source;
 
 typedef struct share {
-  const tsp_binary *binary;
+  tsp_binary *binary;
   tsp_lookups lookups;
 } share;
 
@@ -186,14 +187,9 @@ static tsp_interner *new_interner(const tsp_symbolizer *self, tsp_memory *scratc
   return strings;
 }
 
-/* The first task is all of the kernel's parts, and then there is one for each source. */
 static void read_symbols(void *context, size_t index, tsp_memory *scratch) {
   tsp_symbolizer *self = context;
-  if (index == 0) {
-    name_kernel(self, new_interner(self, scratch), scratch);
-    return;
-  }
-  source *file = &self->sources.items[index - 1];
+  source *file = &self->sources.items[index];
   if (file->kind == JIT_MAP) {
     make_lookups(self, file, scratch);
     file->is_found = tsp_name_jit_code(&self->search, file->binary->path, file->lookups,
@@ -206,7 +202,9 @@ static void read_symbols(void *context, size_t index, tsp_memory *scratch) {
 
 static void share_out(tsp_symbolizer *self, const source *file, size_t threads) {
   size_t count = file->lookups.count;
-  size_t parts = TSP_MIN(threads, 1 + count / FEWEST_LOOKUPS_FOR_A_THREAD);
+  size_t most = TSP_MAX(threads, SHARES_FOR_ANY_THREADS);
+  size_t parts = TSP_MIN(most, 1 + count / FEWEST_LOOKUPS_IN_A_SHARE);
+  file->binary->describers = parts;
   for (size_t part = 0; part < parts; part++) {
     size_t first = count * part / parts;
     *TSP_PUSH(self->memory, &self->shares) =
@@ -214,9 +212,14 @@ static void share_out(tsp_symbolizer *self, const source *file, size_t threads) 
   }
 }
 
-static void read_dwarf(void *context, size_t index, tsp_memory *scratch) {
-  const tsp_symbolizer *self = context;
-  const share *mine = &self->shares.items[index];
+/* kallsyms is slow to read and needs nothing else, so it is the first of these tasks. */
+static void read_details(void *context, size_t index, tsp_memory *scratch) {
+  tsp_symbolizer *self = context;
+  if (index == 0) {
+    name_kernel(self, new_interner(self, scratch), scratch);
+    return;
+  }
+  const share *mine = &self->shares.items[index - 1];
   tsp_binary_describe(mine->binary, mine->lookups, new_interner(self, scratch), scratch);
 }
 
@@ -269,10 +272,10 @@ static void finish(void *tracker) {
   group_frames(self);
   if (!self->sources.count) return;
   size_t threads = self->options->threads ? self->options->threads : uv_available_parallelism();
-  tsp_parallel_for(threads, 1 + self->sources.count, read_symbols, self);
+  tsp_parallel_for(threads, self->sources.count, read_symbols, self);
   for (size_t i = 0; i < self->sources.count; i++)
     if (self->sources.items[i].binary->has_dwarf) share_out(self, &self->sources.items[i], threads);
-  tsp_parallel_for(threads, self->shares.count, read_dwarf, self);
+  tsp_parallel_for(threads, 1 + self->shares.count, read_details, self);
   fill_and_advise(self);
 }
 

@@ -22,7 +22,7 @@ uint64_t tsp_binary_address(const tsp_binary *binary, const tsp_mapping *mapping
 void tsp_binary_name(const tsp_binary *binary, tsp_lookups lookups, tsp_interner *strings,
                      tsp_memory *scratch) {}
 
-void tsp_binary_describe(const tsp_binary *binary, tsp_lookups lookups, tsp_interner *strings,
+void tsp_binary_describe(tsp_binary *binary, tsp_lookups lookups, tsp_interner *strings,
                          tsp_memory *scratch) {}
 
 const tsp_rule *tsp_binary_rule(tsp_binary *binary, tsp_arch arch, uint64_t file_offset,

@@ -38,7 +38,8 @@ static void end_cfi(void *cfi) {
 static Dwarf_CFI *open_debug_frame(const tsp_elf *file, tsp_memory *memory) {
   if (!tsp_elf_section(file, ".debug_frame", NULL) && !tsp_elf_section(file, ".zdebug_frame", NULL))
     return NULL;
-  return dwarf_getcfi(tsp_elf_dwarf(file, memory));
+  return dwarf_getcfi(
+      tsp_elf_dwarf(tsp_elf_open_for_dwarf(file, TSP_DWARF_FOR_UNWINDING, memory), memory));
 }
 
 static bool find_frame(tsp_binary *binary, uint64_t address, Dwarf_Frame **out) {

@@ -116,21 +116,4 @@ uint64_t tsp_elf_address(const tsp_elf *file, uint64_t offset) {
   }
   return 0;
 }
-
-static void end_dwarf(void *dwarf) {
-  dwarf_end(dwarf);
-}
-
-/* libdw's own handler would end the process. */
-__attribute__((noreturn)) static void give_up(void) {
-  tsp_out_of_memory();
-}
-
-Dwarf *tsp_elf_dwarf(const tsp_elf *file, tsp_memory *memory) {
-  Dwarf *dwarf = file ? dwarf_begin_elf(file->elf, DWARF_C_READ, NULL) : NULL;
-  if (!dwarf) return NULL;
-  tsp_memory_defer(memory, end_dwarf, dwarf);
-  dwarf_new_oom_handler(dwarf, give_up);
-  return dwarf;
-}
 #endif

@@ -33,5 +33,11 @@ bool tsp_elf_has_dwarf(const tsp_elf *file);
 /* The address that the file's symbols use for the code at `offset`, or 0 if that is not code. */
 uint64_t tsp_elf_address(const tsp_elf *file, uint64_t offset);
 
-/* NULL if there is none. `memory` owns it, and must not outlive the file. */
+typedef enum tsp_dwarf_use { TSP_DWARF_FOR_LINES, TSP_DWARF_FOR_UNWINDING } tsp_dwarf_use;
+
+/* Opens a file anew, with the sections decompressed that one use needs. Passes on NULL. */
+tsp_elf *tsp_elf_open_for_dwarf(const tsp_elf *found, tsp_dwarf_use use, tsp_memory *memory);
+
+/* A handle on such a file, or NULL. `memory` owns it, and must not outlive the file. Handles are
+ * made one at a time, but each may then be used by a thread of its own. */
 Dwarf *tsp_elf_dwarf(const tsp_elf *file, tsp_memory *memory);

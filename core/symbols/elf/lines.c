@@ -86,6 +86,8 @@ static bool read_number(Dwarf_Die *entry, unsigned attribute, Dwarf_Word *out) {
 
 /* Returns the new scope, or 0 if it holds no lookup. */
 static uint32_t enter(reader *self, Dwarf_Die *entry, uint32_t outer) {
+  /* Most are declarations, which this tells without decoding them. */
+  if (!dwarf_hasattr(entry, DW_AT_low_pc) && !dwarf_hasattr(entry, DW_AT_ranges)) return 0;
   uint32_t id = (uint32_t)self->scopes.count + 1;
   hits at = {.entry = entry};
   tsp_lookup *hit = next_hit(self, &at);
@@ -164,37 +166,95 @@ static void read_unit(reader *self, Dwarf_Die *unit) {
     if (!hit->symbols) describe(self, unit, hit);
 }
 
-/* Each thread opens the file anew, since libdw's handles cannot be shared. */
-static Dwarf *open_dwarf(const tsp_binary *binary, tsp_memory *scratch) {
-  const tsp_elf *found = binary->debug ? binary->debug : binary->code;
-  const tsp_elf *file = found->path ? tsp_elf_open(found->path, scratch) : NULL;
-  if (!file || strcmp(file->build_id, found->build_id) != 0) return NULL;
-  Dwarf *dwarf = tsp_elf_dwarf(file, scratch);
-  const char *link = NULL;
-  const void *id = NULL;
-  ssize_t id_size = dwarf ? dwelf_dwarf_gnu_debugaltlink(dwarf, &link, &id) : 0;
-  if (id_size <= 0) return dwarf;
-  /* Left to itself, libdw would open whatever the link names, and check no build id. */
-  const char *build_id = tsp_build_id_of_bytes((tsp_str){id, (size_t)id_size}, scratch);
-  Dwarf *shared =
-      tsp_elf_dwarf(tsp_find_shared_dwarf(binary->search, file, link, build_id, scratch), scratch);
-  dwarf_setalt(dwarf, shared);
-  return shared ? dwarf : NULL;
-}
-
-void tsp_binary_describe(const tsp_binary *binary, tsp_lookups lookups, tsp_interner *strings,
-                         tsp_memory *scratch) {
-  Dwarf *dwarf = open_dwarf(binary, scratch);
-  if (!dwarf) return;
-  reader self = {lookups,
-                 strings,
-                 binary->search->memory,
-                 scratch,
-                 tsp_alloc(scratch, lookups.count * sizeof *self.innermost),
-                 .texts.memory = scratch};
+/* Even the ranges of a unit are slow to read, so the index of them is asked first. It need not
+ * list every unit. */
+static void read_units(reader *self, Dwarf *dwarf) {
+  enum { UNLISTED, MISSED, HIT };
+  tsp_map verdicts = {.memory = self->scratch};
+  Dwarf_Aranges *index = NULL;
+  size_t count = 0;
+  if (dwarf_getaranges(dwarf, &index, &count) != 0) count = 0;
+  for (size_t i = 0; i < count; i++) {
+    Dwarf_Addr start = 0;
+    Dwarf_Word size = 0;
+    Dwarf_Off offset = 0;
+    dwarf_getarangeinfo(dwarf_onearange(index, i), &start, &size, &offset);
+    bool is_hit =
+        tsp_lookups_from(self->lookups, start) < tsp_lookups_from(self->lookups, start + size);
+    if (is_hit || !tsp_map_get(&verdicts, offset, 0))
+      tsp_map_set(&verdicts, offset, 0, is_hit ? HIT : MISSED);
+  }
   Dwarf_Die entry;
   uint8_t type = 0;
   for (Dwarf_CU *unit = NULL; dwarf_get_units(dwarf, unit, &unit, NULL, &type, &entry, NULL) == 0;)
-    if (type == DW_UT_compile || type == DW_UT_skeleton) read_unit(&self, &entry);
+    if ((type == DW_UT_compile || type == DW_UT_skeleton) &&
+        tsp_map_get(&verdicts, dwarf_dieoffset(&entry), 0) != MISSED)
+      read_unit(self, &entry);
+}
+
+/* What the threads that describe one binary have in common. */
+typedef struct tsp_dwarf_files {
+  tsp_memory *memory; /* Freed when the last of them is done. */
+  const tsp_elf *own, *from_dwz;
+} dwarf_files;
+
+typedef struct share {
+  tsp_binary *binary;
+  reader reader;
+  Dwarf *dwarf;
+} share;
+
+static void close_files(void *context) {
+  dwarf_files *files = context;
+  tsp_memory_free(files->memory);
+  files->memory = NULL;
+}
+
+static void open_files(tsp_binary *binary) {
+  dwarf_files *files = binary->dwarf_files = TSP_NEW(binary->search->memory, dwarf_files);
+  tsp_memory *memory = files->memory = tsp_memory_new();
+  if (!memory) tsp_out_of_memory();
+  tsp_memory_defer(binary->search->memory, close_files, files);
+  const tsp_elf *own = tsp_elf_open_for_dwarf(binary->debug ? binary->debug : binary->code,
+                                              TSP_DWARF_FOR_LINES, memory);
+  Dwarf *dwarf = tsp_elf_dwarf(own, memory);
+  const char *link = NULL;
+  const void *id = NULL;
+  ssize_t id_size = dwarf ? dwelf_dwarf_gnu_debugaltlink(dwarf, &link, &id) : -1;
+  if (id_size > 0) {
+    const char *build_id = tsp_build_id_of_bytes((tsp_str){id, (size_t)id_size}, memory);
+    files->from_dwz =
+        tsp_elf_open_for_dwarf(tsp_find_shared_dwarf(binary->search, own, link, build_id, memory),
+                               TSP_DWARF_FOR_LINES, memory);
+  }
+  /* Left to itself, libdw would open whatever the link names, and check no build id. */
+  if (id_size == 0 || files->from_dwz) files->own = own;
+}
+
+static void make_handles(void *context) {
+  share *mine = context;
+  if (!mine->binary->dwarf_files) open_files(mine->binary);
+  const dwarf_files *files = mine->binary->dwarf_files;
+  Dwarf *from_dwz = tsp_elf_dwarf(files->from_dwz, mine->reader.scratch);
+  if (files->from_dwz && !from_dwz) return;
+  mine->dwarf = tsp_elf_dwarf(files->own, mine->reader.scratch);
+  if (mine->dwarf && from_dwz) dwarf_setalt(mine->dwarf, from_dwz);
+}
+
+static void leave_files(void *context) {
+  tsp_binary *binary = context;
+  if (atomic_fetch_sub(&binary->describers, 1) == 1 && binary->dwarf_files)
+    close_files(binary->dwarf_files);
+}
+
+void tsp_binary_describe(tsp_binary *binary, tsp_lookups lookups, tsp_interner *strings,
+                         tsp_memory *scratch) {
+  tsp_memory_defer(scratch, leave_files, binary); /* So it follows the end of the handles. */
+  share mine = {
+      .binary = binary,
+      .reader = {lookups, strings, binary->search->memory, scratch,
+                 tsp_alloc(scratch, lookups.count * sizeof(uint32_t)), .texts.memory = scratch}};
+  if (!tsp_run_locked(binary->lock, make_handles, &mine)) tsp_out_of_memory();
+  if (mine.dwarf) read_units(&mine.reader, mine.dwarf);
 }
 #endif
