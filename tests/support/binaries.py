@@ -7,13 +7,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from tests.support import perf_data as perf
+
 PID = 4242
 BASE = 0x7F00_0000_0000
 """Where a file's address 0 is mapped."""
 
-_USER_CONTEXT, _KERNEL_CONTEXT = 2**64 - 512, 2**64 - 128
-_KERNEL, _USER, _HAS_BUILD_ID = 1, 2, 1 << 14
-_IP_TID_TIME_CHAIN, _REGS_AND_STACK = 0x27, 0x3000
+_HAS_BUILD_ID = 1 << 14
 
 
 def tool(*command: str | Path) -> str:
@@ -68,38 +68,25 @@ class Snapshot:
     stack: Sequence[int]
 
 
-def _words(words: Iterable[int]) -> bytes:
-    return b"".join(struct.pack("<Q", word) for word in words)
-
-
-def _record(kind: int, misc: int, body: bytes) -> bytes:
-    body += bytes(-len(body) % 8)
-    return struct.pack("<IHH", kind, misc, 8 + len(body)) + body
-
-
 def _mode(address: int) -> int:
-    return _KERNEL if address >> 63 else _USER
+    return perf.KERNEL if address >> 63 else perf.USER
 
 
-def _mmap(code: Mapped) -> bytes:
+def _mmap(event: perf.Event, code: Mapped) -> bytes:
     identity = bytes.fromhex(code.build_id)
-    mode = _mode(code.start)
-    body = struct.pack("<iI", PID if mode == _USER else -1, PID)
-    body += _words([code.start, code.size, code.offset])
-    body += struct.pack("<B3x20sII", len(identity), identity, 5, 2) + f"{code.path}\0".encode()
-    return _record(10, mode | (_HAS_BUILD_ID if identity else 0), body)
+    body = perf.u32s(PID, PID) + perf.words(code.start, code.size, code.offset)
+    body += struct.pack("<B3x20sII", len(identity), identity, 5, 2) + perf.padded(str(code.path))
+    return event.stamped(10, body, 0, PID, misc=_mode(code.start) | _HAS_BUILD_ID * bool(identity))
 
 
-def _sample(time: int, sample: int | Snapshot) -> bytes:
-    pc = sample if isinstance(sample, int) else sample.pc
-    body = struct.pack("<QIIQ", pc, PID, PID, time)
+def _sample(event: perf.Event, ts: int, sample: int | Snapshot) -> bytes:
     if isinstance(sample, int):
-        body += _words([2, _KERNEL_CONTEXT if pc >> 63 else _USER_CONTEXT, pc])
-    else:
-        size = 8 * len(sample.stack)
-        registers = [value for _, value in sorted(sample.registers.items())]
-        body += _words([0, 2, *registers, size, *sample.stack, size])
-    return _record(9, _mode(pc), body)
+        return event.sample(ts, sample, pid=PID, mode=_mode(sample))
+    size = 8 * len(sample.stack)
+    registers = [value for _, value in sorted(sample.registers.items())]
+    return event.sample(
+        ts, sample.pc, pid=PID, rest=perf.words(2, *registers, size, *sample.stack, size)
+    )
 
 
 def recording(
@@ -108,14 +95,13 @@ def recording(
     """A perf.data in pipe mode. A sample that is a number has only that address."""
     first = samples[0]
     mask = sum(1 << number for number in first.registers) if isinstance(first, Snapshot) else 0
-    fields = _IP_TID_TIME_CHAIN | (_REGS_AND_STACK if mask else 0)
-    attr = struct.pack("<IIQQQ48xQI36x", 1, 128, 0, 1000, fields, mask, 8192)
-    records = [_record(64, 0, attr + _words([1]))]
-    if kernel_release:
-        records.append(_record(80, 0, struct.pack("<QI68s", 4, 68, kernel_release.encode())))
-    records += map(_mmap, mappings)
-    records += (_sample(1000 + index, sample) for index, sample in enumerate(samples))
-    return b"PERFILE2" + _words([16]) + b"".join(records)
+    fields = (
+        perf.IP | perf.TID | perf.TIME | (perf.CALLCHAIN | perf.REGS | perf.STACK if mask else 0)
+    )
+    event = perf.Event(fields, registers=mask)
+    records = [_mmap(event, code) for code in mappings]
+    records += (_sample(event, 1000 + index, sample) for index, sample in enumerate(samples))
+    return perf.as_pipe([event], records, {4: perf.sized(kernel_release)} if kernel_release else {})
 
 
 LEAF_NAMES = """

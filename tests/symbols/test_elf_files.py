@@ -7,13 +7,14 @@ import os
 import random
 import re
 import shutil
+import subprocess
 import threading
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
-from tests.support import binaries, rpc_client
+from tests.support import binaries, profiles, protobuf, rpc_client
 from tests.support.binaries import BASE, LEAF_NAMES, Mapped, compile_c, recording, tool
 from tests.support.shell import query
 
@@ -90,6 +91,39 @@ def test_lines_and_inlined_calls(tmp_path, flags):
     result = query(library.trace, LINES)
     assert (result.rows, result.stderr) == (library.lines, "")
     assert names(library.trace) == ["hidden"]
+
+
+@pytest.mark.parametrize("method", ["zlib-gnu", "zstd"])
+def test_other_compression_of_sections(library, method):
+    command = ["objcopy", f"--compress-debug-sections={method}", library.path]
+    if subprocess.run(command, capture_output=True).returncode:
+        pytest.skip(f"objcopy lacks {method}")
+    assert lines(library.trace) == library.lines
+
+
+def test_unnamed_frames_of_a_perfetto_trace(tmp_path):
+    library = Library(tmp_path, "-Wl,-Ttext-segment=0x230000")
+    code, rel_pc = library.mapped, library.at["probe"] - BASE
+    interned = {
+        5: profiles.numbered("_ZN2as7writtenEv"),
+        16: profiles.numbered(bytes.fromhex(library.id)),
+        17: profiles.numbered("/data/app/base.apk!libdemo.so"),
+        19: {
+            1: 1,
+            2: 1,
+            4: code.start,
+            5: code.start + code.size,
+            6: 0x230000,
+            7: 1,
+            8: code.offset,
+        },
+        6: [{1: 1, 2: 1, 3: 1, 4: rel_pc}, {1: 2, 3: 1, 4: rel_pc}],
+        7: {1: 1, 2: [1, 2]},
+    }
+    trace = protobuf.trace(profiles.start(1, {12: interned}), profiles.perf_sample(2000, {}))
+    flags = ["--appPath", str(library.path.parent)]
+    assert query(trace, binaries.STACKS, *flags).rows == [("_ZN2as7writtenEv;hidden", None)]
+    assert lines(trace, *flags) == library.lines
 
 
 def test_a_function_that_is_described_inside_another(tmp_path):
@@ -250,7 +284,9 @@ def test_only_regular_files_are_opened(tmp_path):
     assert len(result.stderr.splitlines()) == 4
 
 
-def test_a_corrupt_file_costs_only_its_own_names(library, tmp_path):
+@pytest.mark.parametrize("compression", ["-gz=none", "-gz=zlib"])
+def test_a_corrupt_file_costs_only_its_own_names(tmp_path, compression):
+    library = Library(tmp_path, compression)
     content = library.path.read_bytes()
     rng = random.Random(4)
     mappings, samples = [library.mapped], [library.at["probe"]]

@@ -10,7 +10,10 @@
 
 #include "core/symbols/elf/file.h"
 
-enum { COMPRESSED_BY_ZSTD = 2 }; /* Older elf.h lacks it. */
+enum {
+  COMPRESSED_BY_ZSTD = 2, /* Older elf.h lacks it. */
+  MOST_EXPANSION = 1100,  /* A little more than deflate can reach. */
+};
 
 static bool is_needed(const char *name, tsp_dwarf_use use) {
   static const char *const for_lines[] = {"abbrev",   "addr",   "aranges",  "info", "line",
@@ -34,7 +37,8 @@ static bool expand(GElf_Word method, tsp_str packed, void *out, size_t size) {
 static bool decompress(Elf *elf, Elf_Scn *section, tsp_memory *memory) {
   GElf_Chdr header;
   Elf_Data *data = elf_getdata(section, NULL);
-  if (!data || !gelf_getchdr(section, &header)) return false;
+  if (!data || !gelf_getchdr(section, &header) || header.ch_size / MOST_EXPANSION > data->d_size)
+    return false;
   void *plain = tsp_try_alloc(memory, header.ch_size);
   tsp_str packed = tsp_str_skip((tsp_str){data->d_buf, data->d_size},
                                 gelf_fsize(elf, ELF_T_CHDR, 1, EV_CURRENT));
