@@ -94,9 +94,9 @@ static bool parse_list(tsp_str text, kernel_list *list, tsp_memory *scratch) {
     symbol.name_size = (uint32_t)strcspn(line.data, " \t\r\n");
     if (!symbol.name_size || *symbol.name == '$') continue;
     const char *module = memchr(line.data, '[', line.size);
-    uint32_t owner =
-        module ? tsp_pool_intern(&list->modules, (tsp_str){module + 1, strcspn(module + 1, "]\n")})
-               : core;
+    uint32_t owner = module ? tsp_pool_intern(&list->modules,
+                                              (tsp_str){module + 1, strcspn(module + 1, "]\r\n")})
+                            : core;
     kernel_symbols *symbols = TSP_REACH(scratch, &list->by_module, owner);
     *TSP_PUSH(scratch, symbols) = symbol;
   }

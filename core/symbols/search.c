@@ -190,9 +190,8 @@ tsp_str tsp_read_regular(const char *path, tsp_memory *memory) {
 
 tsp_str tsp_take_line(tsp_str *text) {
   if (tsp_str_starts_with(*text, TSP_STR("\xef\xbb\xbf"))) *text = tsp_str_skip(*text, 3);
-  const char *end = memchr(text->data, '\n', text->size);
-  tsp_str line = {text->data, end ? (size_t)(end - text->data) : text->size};
-  *text = tsp_str_skip(*text, line.size + (end != NULL));
+  tsp_str line = {text->data, strcspn(text->data, "\r\n")};
+  *text = tsp_str_skip(*text, TSP_MIN(line.size + 1, text->size));
   while (line.size && isspace((unsigned char)line.data[line.size - 1])) line.size--;
   return line;
 }

@@ -53,7 +53,7 @@ int tsp_open_regular(const char *path);
 /* The content, which a NUL follows. Its `data` is NULL unless it is a regular file's. */
 tsp_str tsp_read_regular(const char *path, tsp_memory *memory);
 
-/* Takes the next line off `text`, without its line break. */
+/* Takes the next line off such a text, without its line break. */
 tsp_str tsp_take_line(tsp_str *text);
 
 /* Takes a hex number off `text`, and the spaces after it. */

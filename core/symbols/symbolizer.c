@@ -260,6 +260,10 @@ static void fill_and_advise(const tsp_symbolizer *self) {
     } else if (file->kind == JIT_MAP && !file->is_found) {
       tsp_advice_start(out, file->binary->path, unnamed);
       tsp_buffer_printf(out, "not found; have the JIT compiler write it, or try --appPath\n");
+    } else if (file->kind == JIT_MAP && unnamed == file->frames.count) {
+      tsp_advice_start(out, file->binary->path, unnamed);
+      tsp_buffer_printf(
+          out, "it lists none of them; give --appPath the folder of the recording's own\n");
     }
   }
   if (!unnamed_in_kernel) return;

@@ -43,6 +43,7 @@ JIT_NAMES = [("JS:*add /srv/my app.js:3:1",), ("py::<module>:a.py",), ("",)]
 SAVED_AS = [
     str,
     lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+    lambda text: text.replace("\n", "\r"),
     lambda text: "Title\n" + text.replace("\n", " \n\n").rstrip(),
 ]
 
@@ -88,6 +89,11 @@ def test_kallsyms_that_hides_its_addresses(tmp_path):
 def test_jit_map(tmp_path, flag, saved_as):
     write(tmp_path / f"tmp/perf-{PID}.map", saved_as(JIT_MAP))
     assert query(JIT_TRACE, LEAF_NAMES, flag, str(tmp_path)).rows == JIT_NAMES
+
+
+def test_a_jit_map_of_another_process_is_reported(tmp_path):
+    write(tmp_path / f"perf-{PID}.map", "1000 10 elsewhere\n")
+    assert "lists none of them" in query(JIT_TRACE, LEAF_NAMES, "--appPath", str(tmp_path)).stderr
 
 
 def test_an_upload_reads_jit_maps_only_under_named_folders(tmp_path):
