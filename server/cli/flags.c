@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "core/base/time_zone.h"
 #include "core/symbols/search.h"
 #include "core/symbols/unwind.h"
 #include "server/cli/package_folder.h"
@@ -232,6 +233,13 @@ static tsp_status set_year(tsp_load_options *load, const char *value, tsp_error 
                   LAST_YEAR, value);
 }
 
+static tsp_status set_timezone(tsp_memory *memory, tsp_load_options *load, const char *value,
+                               tsp_error *err) {
+  const tsp_time_zone *zone = NULL;
+  load->timezone = value;
+  return tsp_time_zone_open(memory, value, &zone, err);
+}
+
 static tsp_status apply(tsp_memory *memory, tsp_command *command, enum flag_id id,
                         const char *value, tsp_error *err) {
   tsp_serve_options *serve = &command->serve;
@@ -258,7 +266,7 @@ static tsp_status apply(tsp_memory *memory, tsp_command *command, enum flag_id i
     case SQL_PACKAGE: return add_sql_package(memory, command, value, err);
     case CLOCK_OFFSET: return add_clock_offset(memory, command, value, err);
     case BOOTS: return set_boots(&serve->load, value, err);
-    case TIMEZONE: serve->load.timezone = value; break;
+    case TIMEZONE: return set_timezone(memory, &serve->load, value, err);
     case YEAR: return set_year(&serve->load, value, err);
     case MAX_EXPANDED:
       return tsp_parse_size("--max-expanded", value, &serve->load.max_expanded_bytes, err);
