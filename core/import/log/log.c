@@ -6,7 +6,7 @@
 #include "core/import/lines.h"
 #include "core/import/log/cloud_init.h"
 #include "core/import/log/durations.h"
-#include "core/import/log/layouts.h"
+#include "core/import/log/plain.h"
 #include "core/import/log/text.h"
 #include "core/import/log/timeline.h"
 #include "core/track/clocks.h"
@@ -50,7 +50,9 @@ typedef struct entry {
 
 typedef struct thread_state {
   TSP_ARRAY(entry) entries;
-  tsp_buffer joined; /* The messages of several lines. */
+  /* Messages point into these, so each takes at once all the room that a chunk could need. */
+  tsp_buffer rewritten; /* Lines that had to be cleaned, each at its place in the chunk. */
+  tsp_buffer joined;    /* The messages of several lines. */
   TSP_ARRAY(tsp_str) messages;
   TSP_ARRAY(tsp_strid) message_ids;
 } thread_state;
@@ -62,15 +64,14 @@ typedef struct duration_event {
   tsp_strid tag, name;
 } duration_event;
 
-/* Without the spaces at its end, or the NULs that a crash leaves in a file. */
-static tsp_str cleaned(tsp_str text) {
-  while (tsp_take_char(&text, '\0')) continue;
-  while (text.size && (unsigned char)text.data[text.size - 1] <= ' ') text.size--;
-  return text;
-}
+typedef enum line_kind { NO_ENTRY, ENTRY, DISTINCTIVE_ENTRY } line_kind;
 
-static bool starts_entry(tsp_log_source source, tsp_str text, tsp_log_line *out) {
-  return tsp_log_split(source, text, out) && tsp_stamp_is_possible(&out->stamp);
+static line_kind kind_of(tsp_log_source source, tsp_str text) {
+  char room[TSP_MOST_REWRITTEN_BYTES];
+  tsp_log_line parts;
+  if (!tsp_log_split_plain(source, &text, room, &parts) || !tsp_stamp_is_possible(&parts.stamp))
+    return NO_ENTRY;
+  return tsp_log_is_distinctive(source, &parts) ? DISTINCTIVE_ENTRY : ENTRY;
 }
 
 static bool is_binary(tsp_str text) {
@@ -92,18 +93,14 @@ static bool detect(tsp_log_source source, tsp_str head) {
   size_t preamble = 0;
   bool has_entries = false;
   for (tsp_line line; preamble < MOST_PREAMBLE_LINES && tsp_lines_next(&lines, &line);) {
-    tsp_str text = cleaned(line.text);
-    tsp_log_line parts;
-    if (starts_entry(source, text, &parts)) {
-      if (tsp_log_is_distinctive(source, &parts)) return true;
-      has_entries = true;
-    } else if (!has_entries && text.size > 0) {
-      if (is_binary(text) || is_of_a_trace(text)) return false;
-      for (tsp_log_source other = 0; other < TSP_LOG_SOURCES; other++)
-        if (starts_entry(other, text, &parts) && tsp_log_is_distinctive(other, &parts))
-          return false;
-      preamble++;
-    }
+    line_kind kind = kind_of(source, line.text);
+    if (kind == DISTINCTIVE_ENTRY) return true;
+    has_entries |= kind == ENTRY;
+    if (has_entries) continue;
+    if (is_binary(line.text) || is_of_a_trace(line.text)) return false;
+    for (tsp_log_source other = 0; other < TSP_LOG_SOURCES; other++)
+      if (kind_of(other, line.text) == DISTINCTIVE_ENTRY) return false;
+    preamble += tsp_trim(line.text).size > 0;
   }
   return false;
 }
@@ -119,8 +116,7 @@ static size_t cut(void *context, tsp_str bytes) {
     size_t end = start - 1;
     for (start = end; start > 0 && !is_line_end(bytes.data[start - 1]);) start--;
     tsp_str text = tsp_skip_byte_order_mark((tsp_str){bytes.data + start, end - start});
-    tsp_log_line parts;
-    if (start >= least && starts_entry(self->source, cleaned(text), &parts)) {
+    if (start >= least && kind_of(self->source, text) != NO_ENTRY) {
       self->has_cut = true;
       return start;
     }
@@ -128,15 +124,13 @@ static size_t cut(void *context, tsp_str bytes) {
   return 0;
 }
 
-static void continue_entry(thread_state *state, tsp_str text, size_t chunk_size) {
+static void continue_entry(thread_state *state, tsp_str text) {
   tsp_str *message = &state->entries.items[state->entries.count - 1].line.message;
   tsp_buffer *joined = &state->joined;
   if (message->size == 0) {
     *message = text;
     return;
   }
-  /* Messages point into it, so it takes at once all the room that the chunk could need. */
-  if (joined->size == 0) tsp_buffer_reserve(joined, chunk_size + 1);
   const char *end = (const char *)joined->data + joined->size;
   if (message->data + message->size != end) {
     tsp_buffer_append(joined, *message);
@@ -158,20 +152,23 @@ static void decode(void *context, tsp_chunk *chunk) {
   if (!chunk->state) chunk->state = TSP_NEW(memory, thread_state);
   thread_state *state = chunk->state;
   state->entries.count = state->joined.size = 0;
-  state->joined.memory = memory;
+  state->joined.memory = state->rewritten.memory = memory;
+  tsp_buffer_reserve(&state->joined, chunk->bytes.size + 1);
+  char *rewritten = (char *)tsp_buffer_reserve(&state->rewritten, chunk->bytes.size);
   tsp_lines lines = tsp_lines_of(chunk->bytes, chunk->offset);
   for (tsp_line line; tsp_lines_next(&lines, &line);) {
-    tsp_str text = cleaned(line.text);
+    tsp_str text = line.text;
     entry *next = TSP_PUSH(memory, &state->entries);
     next->offset = line.offset;
-    if (tsp_log_split(self->source, text, &next->line)) {
+    if (tsp_log_split_plain(self->source, &text, rewritten + (line.offset - chunk->offset),
+                            &next->line)) {
       if (tsp_stamp_is_possible(&next->line.stamp)) continue;
       tsp_stats_at_byte(&chunk->scribe.stats, &tsp_stat_log_impossible_stamp, line.offset);
     }
     state->entries.count--;
     if (text.size == 0 || (self->source == TSP_LOG_LOGCAT && is_buffer_heading(text))) continue;
     if (state->entries.count > 0)
-      continue_entry(state, text, chunk->bytes.size);
+      continue_entry(state, text);
     else
       tsp_stats_at_byte(&chunk->scribe.stats, &tsp_stat_log_lines_before_first_entry, line.offset);
   }
