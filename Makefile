@@ -7,7 +7,7 @@ BUILD := build$(if $(SANITIZE),/$(SANITIZE))
 # Each that is found defines a macro, such as TSP_HAVE_libdw. Without one, its feature says so.
 OPTIONAL := $(foreach name,$(filter-out $(WITHOUT),libdw libtraceevent babeltrace2),\
   $(shell pkg-config --exists $(name) && echo $(name)))
-PACKAGES := sqlite3 libuv libprotobuf-c libmicrohttpd libedit zlib libzstd libpcre2-8 gnutls libarchive \
+PACKAGES := sqlite3 libuv libprotobuf-c libmicrohttpd libedit zlib libzstd libpcre2-8 gnutls libarchive libdeflate \
   $(OPTIONAL) $(if $(filter libdw,$(OPTIONAL)),libelf)
 
 SANITIZE_address := -fsanitize=address,undefined -fno-sanitize-recover=all
