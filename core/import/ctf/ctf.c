@@ -8,6 +8,7 @@
 #include "core/import/ctf/stats.h"
 #include "core/kernel/machine.h"
 #include "core/kernel/scheduler/task_state.h"
+#include "core/track/clocks.h"
 
 /* Until 2.10.12, sched_switch had the scheduler's own bits, whatever the kernel reported. */
 enum { FIRST_WITH_REPORTED_STATES = 21012, MOST_NAMED_STRAYS = 10 };
@@ -69,11 +70,19 @@ static tsp_status read_folder(void *importer, tsp_error *err) {
   return tsp_ctf_run_jobs(handler, &traces, err);
 }
 
+/* Among several captures, the loader chooses whose wall clock SQL shows. */
+static void finish(void *importer) {
+  tsp_trackers *trackers = ((tsp_ctf_handler *)importer)->import->trackers;
+  if (!trackers->draft.has_several && trackers->origin->anchors[TSP_TIME_WALL].known)
+    tsp_clocks_add_wall_row(&trackers->draft, 0, trackers->origin->anchors[TSP_TIME_WALL].ahead);
+}
+
 const tsp_format tsp_ctf_format = {
     .name = "ctf",
     .title = "LTTng CTF",
     .stats = stats,
     .open = open_folder,
+    .finish = finish,
     .detect_folder = tsp_ctf_is_session,
     .read_folder = read_folder,
 };

@@ -8,7 +8,11 @@
 
 #include "core/input/file.h"
 
-enum { BLOCK_BYTES = 256 << 10, UUID_BYTES = TSP_CTF_MARK_BYTES - TSP_CTF_MAGIC_BYTES };
+enum {
+  PAGE_BYTES = 4096,
+  BLOCK_BYTES = 256 << 10,
+  UUID_BYTES = TSP_CTF_MARK_BYTES - TSP_CTF_MAGIC_BYTES
+};
 
 typedef TSP_ARRAY(uint64_t) offsets;
 
@@ -59,7 +63,7 @@ static offsets find_packets(const tsp_ctf_part *part, uint64_t end, tsp_memory *
          hit += sought.size)
       *TSP_PUSH(scratch, &found) = at + (size_t)(hit - block) - lead;
   }
-  for (size_t size = TSP_MIN(lead + sought.size, end - part->start) - 1; size > 0; size--) {
+  for (size_t size = lead + sought.size - 1; size > 0 && size < end - part->start; size--) {
     if (tsp_ctf_read_at(file->path, end - size, block, size) != size ||
         memcmp(block, file->head, size) != 0)
       continue;
@@ -67,6 +71,18 @@ static offsets find_packets(const tsp_ctf_part *part, uint64_t end, tsp_memory *
     break;
   }
   return found;
+}
+
+/* A crash can leave zeros after the last packet. LTTng's packets are whole pages. */
+static uint64_t end_of_data(const tsp_ctf_part *part, uint64_t end) {
+  static const char zeros[PAGE_BYTES];
+  char page[PAGE_BYTES];
+  for (uint64_t at = (end - 1) / PAGE_BYTES * PAGE_BYTES; at > part->start; at -= PAGE_BYTES) {
+    size_t size = tsp_ctf_read_at(file_of(part, 0)->path, at, page, end - at);
+    if (memcmp(page, zeros, size) != 0) break;
+    end = at;
+  }
+  return end;
 }
 
 bool tsp_ctf_part_split(const tsp_ctf_part *part, bool at_end, tsp_memory *scratch,
@@ -80,9 +96,10 @@ bool tsp_ctf_part_split(const tsp_ctf_part *part, bool at_end, tsp_memory *scrat
   }
   halves[1].end = part->start + tsp_ctf_part_size(part);
   offsets packets = find_packets(part, halves[1].end, scratch);
-  if (packets.count == 0) return false;
-  halves[0].end = halves[1].start = packets.items[at_end ? packets.count - 1 : packets.count / 2];
-  return true;
+  halves[0].end = halves[1].start =
+      packets.count ? packets.items[at_end ? packets.count - 1 : packets.count / 2]
+                    : end_of_data(part, halves[1].end);
+  return halves[1].start < halves[1].end;
 }
 
 static tsp_status link_file(const char *target, const char *path, tsp_error *err) {
