@@ -4,13 +4,11 @@
  * issued, since one that is queued may yet be merged into another. */
 #include "core/kernel/module.h"
 
-static TSP_DEFINE_STAT(block_completion_without_issue, INFO, ANALYSIS,
-                       "Completions of block requests whose issue was not seen")
+static const tsp_stat unissued = {"block_completion_without_issue", TSP_SEVERITY_INFO,
+                                  TSP_STAT_FROM_ANALYSIS,
+                                  "Completions of block requests whose issue was not seen"};
 
-    enum {
-      SECTOR_BYTES = 512,
-      MINOR_BITS = 20
-    };
+enum { SECTOR_BYTES = 512, MINOR_BITS = 20 };
 enum { DEV, SECTOR, SECTOR_COUNT, FLAGS, TID, BYTES, ERROR };
 
 typedef struct request {
@@ -153,8 +151,7 @@ static void on_complete(void *state, const tsp_kernel_event *event) {
   place at = place_of(event);
   request *item = take(&self->issued, at);
   if (!item) {
-    tsp_stats_at_time(&self->draft->scribe.stats, &tsp_stat_block_completion_without_issue,
-                      event->ts);
+    tsp_stats_at_time(&self->draft->scribe.stats, &unissued, event->ts);
     return;
   }
   int64_t sectors = (uint32_t)tsp_field_integer(event, SECTOR_COUNT);
@@ -202,6 +199,6 @@ static const tsp_kernel_handler handlers[] = {
     {0},
 };
 static const tsp_tracker_type state = {sizeof(block_requests), init, finish};
-static const tsp_stat *const stats[] = {&tsp_stat_block_completion_without_issue, NULL};
+static const tsp_stat *const stats[] = {&unissued, NULL};
 
 const tsp_kernel_module tsp_block_requests_module = {handlers, &state, stats};

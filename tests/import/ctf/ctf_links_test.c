@@ -10,7 +10,7 @@
 static const char METADATA[] =
     "/* CTF 1.8 */\n"
     "trace { major = 1; minor = 8; byte_order = le; };\n"
-    "clock { name = monotonic; };\n"
+    "clock { name = monotonic; freq = 1000000000; };\n"
     "stream { event.header := struct {\n"
     "  integer { size = 8; map = clock.monotonic.value; } timestamp; }; };\n"
     "event { name = tick; fields := struct { integer { size = 8; } n; }; };\n";
