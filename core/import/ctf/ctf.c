@@ -66,7 +66,14 @@ static tsp_status read_folder(void *importer, tsp_error *err) {
                    tsp_ctf_shown_path(import, traces.strays.items[i]));
   tsp_stats_add(&draft->scribe.stats, &tsp_stat_input_skipped, TSP_NO_INDEX,
                 (int64_t)traces.strays.count);
-  for (size_t i = 0; i < traces.list.count; i++) describe(import->trackers, &traces.list.items[i]);
+  for (size_t i = 0; i < traces.list.count; i++) {
+    const tsp_ctf_trace *trace = &traces.list.items[i];
+    describe(import->trackers, trace);
+    if (!trace->mended_metadata.size) continue;
+    tsp_stats_add(&draft->scribe.stats, &tsp_stat_ctf_damaged_parts, TSP_NO_INDEX, 1);
+    tsp_draft_warn(draft, "CTF %s is cut off or damaged: only its whole declarations are used",
+                   tsp_ctf_shown_path(import, trace->metadata.path));
+  }
   return tsp_ctf_run_jobs(handler, &traces, err);
 }
 

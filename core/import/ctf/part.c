@@ -127,10 +127,20 @@ static tsp_status copy_bytes(const tsp_ctf_part *part, tsp_memory *memory, const
   return TSP_OK;
 }
 
+static tsp_status stage_metadata(const tsp_ctf_trace *trace, tsp_memory *memory, const char *path,
+                                 tsp_error *err) {
+  if (!trace->mended_metadata.size) return link_file(trace->metadata.path, path, err);
+  tsp_file_writer *copy = NULL;
+  TSP_TRY(tsp_file_create(memory, path, &copy, err));
+  TSP_TRY(copy->stream.write(&copy->stream, trace->mended_metadata, err));
+  tsp_file_close(copy);
+  return TSP_OK;
+}
+
 tsp_status tsp_ctf_part_stage(const tsp_ctf_part *part, tsp_memory *memory, const char **folder,
                               tsp_error *err) {
   TSP_TRY(tsp_folder_make_temporary(memory, folder, err));
-  TSP_TRY(link_file(part->trace->metadata.path, tsp_path_join(memory, *folder, "metadata"), err));
+  TSP_TRY(stage_metadata(part->trace, memory, tsp_path_join(memory, *folder, "metadata"), err));
   for (size_t i = 0; i < part->file_count; i++) {
     char name[sizeof "18446744073709551615"];
     (void)snprintf(name, sizeof name, "%06zu", i);

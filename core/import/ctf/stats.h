@@ -7,7 +7,7 @@
   X(ctf_events_discarded, DATA_LOSS, TRACE, "Events that the tracer discarded")               \
   X(ctf_packets_discarded, DATA_LOSS, TRACE, "Packets that the tracer discarded")             \
   X(ctf_uncounted_discards, DATA_LOSS, TRACE, "Discards that the tracer gives no count for")  \
-  X(ctf_damaged_parts, DATA_LOSS, TRACE, "Parts of CTF streams that are cut off or damaged")  \
+  X(ctf_damaged_parts, DATA_LOSS, TRACE, "Parts of CTF traces that are cut off or damaged")   \
   X(ctf_event_without_time, ERROR, TRACE, "CTF events dropped for having no time")            \
   X(ctf_array_truncated, NOTICE, ANALYSIS, "Arrays of which only 1,024 elements are in args") \
   X(ctf_syscall_without_thread, NOTICE, ANALYSIS,                                             \

@@ -9,7 +9,7 @@
 #include "core/base/buffer.h"
 
 enum { MOST_DEPTH = 40, HEAD_BYTES = 16 << 10, CONTENT_BITS_AT = 24, PACKET_BITS_AT = 28 };
-enum { TEXT_AT = 37, METADATA_MAGIC = 0x75d11d57 };
+enum { TEXT_AT = 37, METADATA_MAGIC = 0x75d11d57, MOST_METADATA_BYTES = 256 << 20 };
 
 typedef struct search {
   tsp_memory *memory;
@@ -37,16 +37,17 @@ static uint32_t word_at(const char *at, bool is_swapped) {
   return is_swapped ? __builtin_bswap32(word) : word;
 }
 
-/* Leaves the start of the text in `text`, with a NUL after it. False if it is not metadata. */
-static bool read_text(const char *path, char text[HEAD_BYTES]) {
-  size_t size = tsp_ctf_read_at(path, 0, text, HEAD_BYTES - 1);
-  text[size] = '\0';
-  if (size < TEXT_AT) return false;
+static bool is_wrapped(const char *bytes, size_t size) {
+  return size >= TEXT_AT &&
+         (word_at(bytes, false) == METADATA_MAGIC || word_at(bytes, true) == METADATA_MAGIC);
+}
+
+/* Leaves only the text, with a NUL after it. Returns whether all of the packets were whole. */
+static bool unwrap(char *text, size_t size) {
   bool is_swapped = word_at(text, true) == METADATA_MAGIC;
-  if (word_at(text, is_swapped) != METADATA_MAGIC)
-    return tsp_str_starts_with((tsp_str){text, size}, TSP_STR("/* CTF ")) || *text == '\x1e';
   size_t kept = 0;
-  for (size_t at = 0; at + TEXT_AT <= size;) {
+  size_t at = 0;
+  while (at + TEXT_AT <= size) {
     size_t content = TSP_MIN(word_at(text + at + CONTENT_BITS_AT, is_swapped) / 8, size - at);
     size_t whole = word_at(text + at + PACKET_BITS_AT, is_swapped) / 8;
     if (content < TEXT_AT || whole < content) break;
@@ -55,7 +56,51 @@ static bool read_text(const char *path, char text[HEAD_BYTES]) {
     at += whole;
   }
   text[kept] = '\0';
+  return at == size;
+}
+
+/* Leaves the start of the text in `text`, with a NUL after it. False if it is not metadata. */
+static bool read_text(const char *path, char text[HEAD_BYTES]) {
+  size_t size = tsp_ctf_read_at(path, 0, text, HEAD_BYTES - 1);
+  text[size] = '\0';
+  if (!is_wrapped(text, size))
+    return tsp_str_starts_with((tsp_str){text, size}, TSP_STR("/* CTF ")) || *text == '\x1e';
+  unwrap(text, size);
   return true;
+}
+
+/* How much of the text is whole declarations. */
+static size_t whole_size(const char *text, bool *is_cut) {
+  size_t size = 0;
+  int depth = 0;
+  bool is_quoted = false;
+  for (const char *at = text; *at; at++) {
+    if (is_quoted && *at == '\\' && at[1])
+      at++;
+    else if (*at == '"' || *at == '\n')
+      is_quoted = *at == '"' && !is_quoted;
+    else if (!is_quoted)
+      depth += (*at == '{') - (*at == '}');
+    if (*at == ';' && !is_quoted && depth == 0) size = (size_t)(at + 1 - text);
+  }
+  *is_cut = depth > 0;
+  return size;
+}
+
+/* A crash can cut the metadata too, and the library never returns from a packet that is cut. */
+static void mend_metadata(tsp_memory *memory, tsp_ctf_trace *trace) {
+  size_t size = TSP_MIN(trace->metadata.size, MOST_METADATA_BYTES);
+  char *text = tsp_alloc(memory, size + 1);
+  size = tsp_ctf_read_at(trace->metadata.path, 0, text, size);
+  if (is_wrapped(text, size)) {
+    bool is_whole = unwrap(text, size);
+    bool is_cut = false;
+    size = whole_size(text, &is_cut);
+    tsp_buffer mended = {.memory = memory};
+    if (!is_whole || is_cut) tsp_buffer_printf(&mended, "/* CTF 1.8 */\n%.*s\n", (int)size, text);
+    trace->mended_metadata = tsp_buffer_str(&mended);
+  }
+  tsp_release(memory, text);
 }
 
 /* The value in `block { ... key = value; ... };`, as tracers lay it out. */
@@ -194,6 +239,7 @@ tsp_ctf_traces tsp_ctf_find_traces(tsp_memory *memory, const char *folder, const
   visit(&self, folder, 0);
   for (size_t i = 0; i < self.found.list.count; i++) {
     tsp_ctf_trace *trace = &self.found.list.items[i];
+    mend_metadata(memory, trace);
     if (trace->files.count)
       qsort(trace->files.items, trace->files.count, sizeof(tsp_ctf_file), by_stream);
   }

@@ -4,6 +4,7 @@
  * Calls unwind when memory runs out (see memory.h). Threads: any. */
 #pragma once
 
+#include "core/base/str.h"
 #include "core/input/folder.h"
 
 /* Every packet of an LTTng stream starts with a magic number and the uuid of its trace. The ids of
@@ -18,7 +19,8 @@ typedef struct tsp_ctf_file {
 
 /* The chunks of a rotated trace are one. Text that the metadata does not state is empty. */
 typedef struct tsp_ctf_trace {
-  tsp_ctf_file metadata; /* The longest of the chunks', which describes the events of all. */
+  tsp_ctf_file metadata;   /* The longest of the chunks', which describes the events of all. */
+  tsp_str mended_metadata; /* If that is cut, the text of its whole declarations. */
   TSP_ARRAY(tsp_ctf_file) files; /* Those of one stream are together. */
   const char *uuid, *clock_uuid, *hostname, *kernel_release, *tracer, *process_name;
   bool is_kernel, is_monotonic;

@@ -187,6 +187,17 @@ def test_damaged_metadata_costs_only_its_trace(query, tmp_path):
     assert "libbabeltrace2 cannot read metadata" in line
 
 
+@pytest.mark.parametrize("cut", [256, 300, 256 + 230])
+def test_cut_metadata_gives_its_whole_declarations(query, tmp_path, cut):
+    trace = Trace()
+    late = event(900, "late", **{f"field{n}": n for n in range(20)})
+    trace.write_files(tmp_path, {"c_0": ticks(trace, 1) + trace.packet([late], number=1)})
+    (tmp_path / "metadata").write_bytes(trace.metadata()[:-cut])
+    result = query(tmp_path, TICKS)
+    assert numbers(result) == [0, 1]
+    assert "metadata is cut off" in result.stderr
+
+
 def test_random_damage_never_ends_the_process_or_leaves_files(tmp_path, monkeypatch):
     rng = random.Random(5)
     (tmp_path / "temporary").mkdir()
