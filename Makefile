@@ -12,6 +12,8 @@ PACKAGES := sqlite3 libuv libprotobuf-c libmicrohttpd libedit zlib libzstd libpc
 
 SANITIZE_address := -fsanitize=address,undefined -fno-sanitize-recover=all
 SANITIZE_thread := -fsanitize=thread
+# For clang: see scripts/fuzz.
+SANITIZE_fuzz := $(SANITIZE_address) -fsanitize=fuzzer-no-link -D__SANITIZE_ADDRESS__
 CFLAGS ?= $(if $(SANITIZE),-O1 -g1 -fno-omit-frame-pointer,-O2 -g1)
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla \
   $(if $(WERROR),-Werror)
@@ -29,6 +31,8 @@ MAIN_OBJECTS := $(call objects,server,main.c)
 SERVER_OBJECTS := $(filter-out $(MAIN_OBJECTS),$(call objects,server,*.c))
 TEST_OBJECTS := $(call objects,tests,*_test.c)
 TEST_SUPPORT := $(call objects,tests/support,*.c)
+FUZZ_TARGETS := $(call objects,tests/fuzz/targets,*.c)
+FUZZ_DRIVER := $(call objects,tests/fuzz/driver,*.c)
 TESTS := $(TEST_OBJECTS:.o=)
 
 .PHONY: all unit generated print-flags clean
@@ -66,6 +70,12 @@ $(BUILD)/generated/%.o: $(BUILD)/generated/%.c | generated
 
 $(BUILD)/tests/%_test: $(BUILD)/tests/%_test.o $(TEST_SUPPORT) $(BUILD)/libcore.a
 	@$(LINK) -o $@ $^ $(LDLIBS) -lcmocka
+
+$(BUILD)/tests/fuzz/findings_test: $(BUILD)/tests/fuzz/findings_test.o $(FUZZ_TARGETS) $(BUILD)/libcore.a
+	@$(LINK) -o $@ $^ $(LDLIBS) -lcmocka
+
+$(BUILD)/fuzzer: $(FUZZ_DRIVER) $(FUZZ_TARGETS) $(BUILD)/libcore.a
+	$(LINK) -fsanitize=fuzzer -o $@ $^ $(LDLIBS)
 
 unit: $(TESTS)
 	@set -e; for test in $^; do $$test; done
