@@ -10,12 +10,13 @@
 
 #include "core/base/descriptor.h"
 
-enum { TICK_US = 50000, MOST_IDLE_TICKS = 200, MOST_GROWTH_KIB = 512 << 10, PIPE_BYTES = 1 << 20 };
+enum { TICK_US = 50000, TICKS_PER_S = 20, MOST_GROWTH_KIB = 512 << 10, PIPE_BYTES = 1 << 20 };
 enum { OWN_PIPE = STDERR_FILENO + 1 };
 
 typedef struct child {
   tsp_child_work *work;
   void *context;
+  uint64_t patience_s;
   pid_t pid;
   int pipe;
 } child;
@@ -23,6 +24,7 @@ typedef struct child {
 /* Only a child uses these. */
 static volatile sig_atomic_t idle_ticks;
 static long first_kib;
+static uint64_t most_idle_ticks;
 
 void tsp_child_note_progress(void) {
   idle_ticks = 0;
@@ -36,7 +38,8 @@ static long resident_kib(void) {
 
 static void on_tick(int number) {
   (void)number;
-  if (++idle_ticks > MOST_IDLE_TICKS || resident_kib() - first_kib > MOST_GROWTH_KIB) _exit(1);
+  if ((uint64_t)++idle_ticks > most_idle_ticks || resident_kib() - first_kib > MOST_GROWTH_KIB)
+    _exit(1);
 }
 
 static void on_fault(int number) {
@@ -61,6 +64,7 @@ static _Noreturn void be_child(child *self, int pipe) {
   int nowhere = open("/dev/null", O_RDWR);
   for (int standard = 0; standard < OWN_PIPE; standard++) dup2(nowhere, standard);
   first_kib = resident_kib();
+  most_idle_ticks = self->patience_s * TICKS_PER_S;
   sigaction(SIGPROF, &(struct sigaction){.sa_handler = on_tick, .sa_flags = SA_RESTART}, NULL);
   setitimer(ITIMER_PROF, &(struct itimerval){{0, TICK_US}, {0, TICK_US}}, NULL);
   tsp_error err;
@@ -75,14 +79,14 @@ static void end_child(void *object) {
   while (waitpid(self->pid, NULL, 0) < 0 && errno == EINTR) continue;
 }
 
-tsp_status tsp_child_start(tsp_memory *memory, tsp_child_work *work, void *context, int *pipe,
-                           tsp_error *err) {
+tsp_status tsp_child_start(tsp_memory *memory, tsp_child_work *work, void *context,
+                           uint64_t patience_s, int *pipe, tsp_error *err) {
   child *self = TSP_NEW(memory, child);
   uv_file ends[2];
   int code = uv_pipe(ends, 0, 0);
   if (code == 0) {
     tsp_descriptor_widen_pipe(ends[0], PIPE_BYTES);
-    *self = (child){work, context, fork(), ends[0]};
+    *self = (child){work, context, patience_s, fork(), ends[0]};
     if (self->pid == 0) be_child(self, ends[1]);
     if (self->pid < 0) code = uv_translate_sys_error(errno);
     close(ends[1]);

@@ -8,11 +8,11 @@
 #include "core/base/memory.h"
 
 /* It runs under a guard, may use no lock that the parent's threads use, and has no descriptor but
- * the pipe. It is ended if it grows by 512 MiB, or computes for 10 s without noting progress. */
+ * the pipe. It is ended if it grows by 512 MiB, or computes for `patience_s` with no progress. */
 typedef void tsp_child_work(void *context, int pipe);
 
 /* Gives the end of the pipe to read. Freeing the scope closes that, and ends the child. */
-tsp_status tsp_child_start(tsp_memory *memory, tsp_child_work *work, void *context, int *pipe,
-                           tsp_error *err);
+tsp_status tsp_child_start(tsp_memory *memory, tsp_child_work *work, void *context,
+                           uint64_t patience_s, int *pipe, tsp_error *err);
 
 void tsp_child_note_progress(void); /* In the child. */

@@ -22,6 +22,10 @@ enum {
   MOST_WARNINGS = 10,
   READ_BYTES = 256 << 10,
   POLL_MS = 50,
+  /* Before its first event, the library parses the metadata and visits every packet. */
+  LEAST_PATIENCE_S = 2,
+  METADATA_BYTES_PER_S = 512 << 10,
+  INDEXED_BYTES_PER_S = 32 << 20,
   /* A damaged length can make events out of no bytes at all. */
   MOST_GROWTH = 256,
   SPARE_OUTPUT_BYTES = 16 << 20,
@@ -111,7 +115,9 @@ static tsp_status start(schedule *self, job *next, tsp_ctf_part part, tsp_error 
   next->most_output_bytes = tsp_ctf_part_size(&part) * MOST_GROWTH + SPARE_OUTPUT_BYTES;
   tsp_ctf_decoder_init(&next->decoder, self->handler, part.trace, next->memory);
   TSP_TRY(tsp_ctf_part_stage(&part, next->memory, &next->folder, err));
-  return tsp_child_start(next->memory, read_part, next, &next->pipe, err);
+  uint64_t patience_s = LEAST_PATIENCE_S + part.trace->metadata.size / METADATA_BYTES_PER_S +
+                        tsp_ctf_part_size(&part) / INDEXED_BYTES_PER_S;
+  return tsp_child_start(next->memory, read_part, next, patience_s, &next->pipe, err);
 }
 
 static void keep(schedule *self, job *ended) {
