@@ -3,7 +3,7 @@
 static void grow(tsp_map *map) {
   tsp_map grown = *map;
   grown.capacity = map->capacity ? map->capacity * 2 : 8;
-  grown.entries = tsp_alloc(map->memory, grown.capacity * sizeof *grown.entries);
+  grown.entries = tsp_alloc_scattered(map->memory, grown.capacity * sizeof *grown.entries);
   const tsp_map_entry *entry = NULL;
   for (size_t i = 0; (entry = tsp_map_next(map, &i));)
     *tsp_map_slot(&grown, entry->a, entry->b) = *entry;

@@ -12,11 +12,13 @@
 #include <uv.h>
 
 #include "core/base/pages.h"
+#include "core/base/spill.h"
 
 typedef struct header {
   alignas(max_align_t) struct header *previous;
   struct header *next;
-  size_t size; /* Without the header. */
+  size_t size;        /* Without the header. */
+  tsp_extent *extent; /* NULL unless it is in a file. */
 } header;
 
 typedef struct deferred {
@@ -26,8 +28,9 @@ typedef struct deferred {
 } deferred;
 
 struct tsp_memory {
-  uv_mutex_t lock; /* Guards both lists. */
+  uv_mutex_t lock; /* Guards the rest. */
   header ring;
+  size_t size;
   deferred *cleanups;
 };
 
@@ -42,9 +45,25 @@ static bool has_own_pages(size_t size) {
 #endif
 }
 
+static header *obtain(size_t size, tsp_access access) {
+  size_t total = sizeof(header) + size;
+  tsp_extent *extent = NULL;
+  header *block = tsp_spill_is_due(total, access) ? tsp_spill_alloc(total, access, &extent)
+                  : has_own_pages(size)           ? tsp_pages_map(total)
+                                                  : calloc(1, total);
+  if (!block) return NULL;
+  if (!extent) tsp_spill_count((int64_t)total);
+  *block = (header){.size = size, .extent = extent};
+  return block;
+}
+
 static void dispose(header *block) {
-  if (has_own_pages(block->size))
-    tsp_pages_unmap(block, sizeof *block + block->size);
+  size_t total = sizeof *block + block->size;
+  if (!block->extent) tsp_spill_count(-(int64_t)total);
+  if (block->extent)
+    tsp_spill_release(block->extent, block, total);
+  else if (has_own_pages(block->size))
+    tsp_pages_unmap(block, total);
   else
     free(block);
 }
@@ -83,17 +102,34 @@ void tsp_memory_defer(tsp_memory *memory, void (*cleanup)(void *object), void *o
   uv_mutex_unlock(&memory->lock);
 }
 
-void *tsp_try_alloc(tsp_memory *memory, size_t size) {
-  if (size > SIZE_MAX / 2) return NULL;
-  size_t total = sizeof(header) + size;
-  header *block = has_own_pages(size) ? tsp_pages_map(total) : calloc(1, total);
+size_t tsp_memory_size(tsp_memory *memory) {
+  uv_mutex_lock(&memory->lock);
+  size_t size = memory->size;
+  uv_mutex_unlock(&memory->lock);
+  return size;
+}
+
+static void *allocate(tsp_memory *memory, size_t size, tsp_access access) {
+  header *block = size > SIZE_MAX / 4 ? NULL : obtain(size, access);
   if (!block) return NULL;
   uv_mutex_lock(&memory->lock);
-  *block = (header){&memory->ring, memory->ring.next, size};
+  memory->size += size;
+  block->previous = &memory->ring;
+  block->next = memory->ring.next;
   block->next->previous = block;
   memory->ring.next = block;
   uv_mutex_unlock(&memory->lock);
   return block + 1;
+}
+
+void *tsp_try_alloc(tsp_memory *memory, size_t size) {
+  return allocate(memory, size, TSP_ACCESS_IN_ORDER);
+}
+
+void *tsp_alloc_scattered(tsp_memory *memory, size_t size) {
+  void *allocation = allocate(memory, size, TSP_ACCESS_SCATTERED);
+  if (!allocation) tsp_out_of_memory();
+  return allocation;
 }
 
 void *tsp_alloc(tsp_memory *memory, size_t size) {
@@ -113,6 +149,7 @@ void tsp_release(tsp_memory *memory, void *allocation) {
   if (!allocation) return;
   header *block = (header *)allocation - 1;
   uv_mutex_lock(&memory->lock);
+  memory->size -= block->size;
   block->previous->next = block->next;
   block->next->previous = block->previous;
   uv_mutex_unlock(&memory->lock);

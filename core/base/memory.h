@@ -6,6 +6,8 @@
  * nor free them. In exchange, code that may unwind must hold no lock and nothing from malloc(), and
  * no library's frames may lie between it and its guard.
  *
+ * Under a limit on memory, what does not fit is allocated in mapped files (see spill.h).
+ *
  * Threads: any thread may allocate from a scope. */
 #pragma once
 
@@ -18,6 +20,9 @@ typedef struct tsp_memory tsp_memory;
 tsp_memory *tsp_memory_new(void);         /* NULL when memory has run out. */
 void tsp_memory_free(tsp_memory *memory); /* Accepts NULL. */
 
+/* The bytes that are allocated from it now, in memory or in files. */
+size_t tsp_memory_size(tsp_memory *memory);
+
 /* Has tsp_memory_free() call `cleanup(object)` first, newest first: for what a library allocated.
  * If this call unwinds, it has run the cleanup. */
 void tsp_memory_defer(tsp_memory *memory, void (*cleanup)(void *object), void *object);
@@ -28,6 +33,9 @@ void *tsp_alloc(tsp_memory *memory, size_t size);
 
 /* The same, but NULL instead of unwinding. */
 void *tsp_try_alloc(tsp_memory *memory, size_t size);
+
+/* As tsp_alloc(), for a hash table: under a limit, these are the last to leave memory. */
+void *tsp_alloc_scattered(tsp_memory *memory, size_t size);
 
 /* Moves an allocation (or NULL) to one of another size. Bytes that are added are zero. */
 void *tsp_resize(tsp_memory *memory, void *old, size_t size);

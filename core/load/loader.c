@@ -6,6 +6,7 @@
 
 #include <stdlib.h>
 
+#include "core/base/spill.h"
 #include "core/input/file.h"
 #include "core/input/folder.h"
 #include "core/load/assembly.h"
@@ -28,6 +29,7 @@ struct tsp_loader {
   tsp_str appended;
   tsp_trace_paths paths;
 
+  unsigned spill_failures; /* Before this load. */
   tsp_status status;
   tsp_error err;
 };
@@ -41,7 +43,11 @@ static void abandon(tsp_loader *loader) {
 
 static tsp_status run_step(tsp_loader *loader, tsp_status (*step)(void *, tsp_error *),
                            tsp_error *err) {
-  if (loader->status == TSP_OK) loader->status = tsp_guard(step, loader, &loader->err);
+  if (loader->status == TSP_OK) {
+    loader->status = tsp_guard(step, loader, &loader->err);
+    if (loader->status == TSP_NO_MEMORY && tsp_spill_explain(loader->spill_failures, &loader->err))
+      loader->status = TSP_OVER_LIMIT;
+  }
   if (loader->status == TSP_OK) return TSP_OK;
   *err = loader->err;
   abandon(loader);
@@ -200,6 +206,8 @@ tsp_status tsp_loader_new(const tsp_load_options *options, tsp_loader **out, tsp
     free(loader);
     return tsp_fail_no_memory(err);
   }
+  if (options->max_memory) tsp_spill_set_limit(options->max_memory, NULL);
+  loader->spill_failures = tsp_spill_failures();
   loader->options = *options;
   loader->listener.note = note_bytes;
   loader->streamed.name = "-";

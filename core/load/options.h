@@ -43,6 +43,9 @@ typedef struct tsp_load_options {
   const char *timezone; /* NULL if not given. */
   unsigned year;        /* 0 if not given. */
 
+  /* The limit for the whole process, which the first load sets (see spill.h). 0 for none. */
+  uint64_t max_memory;
+
   /* Optional. Called on the caller's thread, often. */
   void (*on_progress)(void *context, const tsp_load_progress *progress);
   void *progress_context;

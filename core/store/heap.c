@@ -8,9 +8,15 @@ static void add_segment(tsp_heap *heap, size_t at_least) {
   size_t size = TSP_MAX(TSP_MIN(heap->total, DOUBLING_ENDS), heap->total / 8);
   size = TSP_MAX(size, TSP_MAX(at_least, FIRST_SEGMENT));
   heap->segments[heap->segment_count] = tsp_alloc(heap->memory, size + TSP_HEAP_SLACK);
+  if (heap->segment_count) heap->filled[heap->segment_count - 1] = heap->used;
   heap->segment_count++;
   heap->total += size;
   heap->capacity = size;
+}
+
+void tsp_heap_clear(tsp_heap *heap) {
+  for (unsigned i = 0; i < heap->segment_count; i++) tsp_release(heap->memory, heap->segments[i]);
+  *heap = (tsp_heap){.memory = heap->memory};
 }
 
 tsp_ref tsp_heap_alloc(tsp_heap *heap, size_t size, size_t alignment) {

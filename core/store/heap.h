@@ -22,10 +22,18 @@ typedef struct tsp_heap {
   size_t total;
   unsigned segment_count;
   uint8_t *segments[TSP_HEAP_SEGMENTS];
+  size_t filled[TSP_HEAP_SEGMENTS]; /* What is used of each but the last. */
 } tsp_heap;
 
 /* `alignment` is a power of two, at most 16. Unwinds when memory runs out. */
 tsp_ref tsp_heap_alloc(tsp_heap *heap, size_t size, size_t alignment);
+
+/* Releases the segments ahead of their scope, which leaves the heap empty. */
+void tsp_heap_clear(tsp_heap *heap);
+
+static inline size_t tsp_heap_used(const tsp_heap *heap, unsigned segment) {
+  return segment + 1 == heap->segment_count ? heap->used : heap->filled[segment];
+}
 
 static inline void *tsp_heap_at(const tsp_heap *heap, tsp_ref ref) {
   return heap->segments[ref >> TSP_HEAP_OFFSET_BITS] + (ref & ((1ULL << TSP_HEAP_OFFSET_BITS) - 1));

@@ -34,7 +34,7 @@ static void grow_index(tsp_pool *pool) {
   if (pool->slot_bits == LAST_SLOT_BITS) tsp_out_of_memory();
   unsigned bits = pool->slot_bits + 1;
   size_t mask = ((size_t)1 << bits) - 1;
-  slot *slots = tsp_alloc(pool->heap.memory, sizeof *slots << bits);
+  slot *slots = tsp_alloc_scattered(pool->heap.memory, sizeof *slots << bits);
   for (size_t i = 0; i <= mask / 2; i++) {
     if (!pool->slots[i].id) continue;
     size_t at = home_of(pool->slots[i].hash, bits);
@@ -85,6 +85,10 @@ uint32_t tsp_pool_intern(tsp_pool *pool, tsp_str bytes) {
 
 uint32_t tsp_pool_find(const tsp_pool *pool, tsp_str bytes) {
   return find_slot(pool, bytes, tsp_pool_hash(bytes))->id;
+}
+
+size_t tsp_pool_index_size(const tsp_pool *pool) {
+  return sizeof(slot) << pool->slot_bits;
 }
 
 void tsp_pool_drop_index(tsp_pool *pool) {

@@ -38,6 +38,9 @@ uint32_t tsp_pool_intern_hashed(tsp_pool *pool, tsp_str bytes, uint32_t hash);
 /* The id of `bytes`, or 0 if the pool lacks them. */
 uint32_t tsp_pool_find(const tsp_pool *pool, tsp_str bytes);
 
+/* The bytes at `slots`, unless that is NULL. */
+size_t tsp_pool_index_size(const tsp_pool *pool);
+
 /* Releases the hash table. Afterwards the pool only turns ids into text. */
 void tsp_pool_drop_index(tsp_pool *pool);
 

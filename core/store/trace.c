@@ -25,6 +25,10 @@ tsp_status tsp_trace_new(tsp_trace **out, tsp_error *err) {
   return TSP_OK;
 }
 
+size_t tsp_trace_size(const tsp_trace *trace) {
+  return tsp_memory_size(trace->memory) + trace->cached_bytes;
+}
+
 tsp_trace *tsp_trace_retain(tsp_trace *trace) {
   atomic_fetch_add(&trace->references, 1);
   return trace;

@@ -38,6 +38,7 @@ enum flag_id {
   TIMEZONE,
   YEAR,
   MAX_EXPANDED,
+  MAX_MEMORY,
   SYSROOT,
   APP_PATH,
   EXTRA_LIB_PATHS,
@@ -92,6 +93,8 @@ const tsp_flag tsp_flags[] = {
     {YEAR, "", "year", NULL, "YEAR", TSP_FLAGS_CAPTURES, "For logs that state none."},
     {MAX_EXPANDED, "", "max-expanded", NULL, "SIZE", TSP_FLAGS_CAPTURES,
      "How far compressed input may expand."},
+    {MAX_MEMORY, "", "max-memory", NULL, "SIZE", TSP_FLAGS_COMMON,
+     "Keep what does not fit in SIZE on disk."},
     {SYSROOT, "", "sysroot", NULL, "DIR", TSP_FLAGS_SYMBOLS, "Look for recorded paths under DIR."},
     {APP_PATH, "", "appPath", NULL, "DIR", TSP_FLAGS_SYMBOLS,
      "Look for binaries by name, anywhere under DIR."},
@@ -270,6 +273,7 @@ static tsp_status apply(tsp_memory *memory, tsp_command *command, enum flag_id i
     case YEAR: return set_year(&serve->load, value, err);
     case MAX_EXPANDED:
       return tsp_parse_size("--max-expanded", value, &serve->load.max_expanded_bytes, err);
+    case MAX_MEMORY: return tsp_parse_size("--max-memory", value, &serve->load.max_memory, err);
     case SYSROOT: return set_folder("--sysroot", &symbols->sysroot, value, err);
     case APP_PATH: return set_folder("--appPath", &symbols->app_path, value, err);
     case EXTRA_LIB_PATHS: extend_list(memory, &symbols->extra_lib_paths, value); break;

@@ -1,0 +1,240 @@
+/* An extent is one mapped file. Allocations are cut from the newest, which keeps the mappings few,
+ * and are never used again: a released one becomes a hole, and an empty extent goes. Since the
+ * mappings are shared, dropping their pages at any moment loses nothing. */
+#include "core/base/spill.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+#include <uv.h>
+
+enum {
+  LEAST_SPILLED_BYTES = 2 << 10, /* Each takes whole pages. */
+  LEAST_EXTENT = 1 << 20,
+  MOST_SHARED_EXTENT = 64 << 20,
+  LEAST_ALLOWANCE = 8 << 20,
+  TRIM_STEP = 16 << 20,
+  BUSY_MS = 2,
+  IDLE_MS = 25,
+  CHECKS_UNTIL_IDLE = 200,
+};
+
+struct tsp_extent {
+  tsp_extent *previous, *next;
+  uint8_t *bytes;
+  size_t size, used;
+  size_t users;
+  tsp_access access;
+};
+
+static _Atomic int64_t limit; /* 0 for none. */
+static _Atomic int64_t in_memory;
+static atomic_uint failures;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* Guards the rest. */
+static char spill_folder[PATH_MAX];
+static tsp_extent ring = {.previous = &ring, .next = &ring};
+static tsp_extent *newest; /* Of those that are shared. */
+static size_t mapped_bytes;
+static int64_t program_bytes; /* Resident pages of code, which are of files too. */
+static bool is_trimming;
+static int last_error;
+
+static size_t page_size(void) {
+  return (size_t)sysconf(_SC_PAGESIZE);
+}
+
+typedef struct residence {
+  int64_t anonymous, of_files;
+} residence;
+
+static residence measure(void) {
+  char text[128] = {0};
+  int file = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
+  if (file < 0) return (residence){0};
+  (void)!read(file, text, sizeof text - 1);
+  close(file);
+  char *rest = text + strcspn(text, " ");
+  int64_t all = strtoll(rest, &rest, 10) * (int64_t)page_size();
+  int64_t of_files = strtoll(rest, NULL, 10) * (int64_t)page_size();
+  return (residence){all - of_files, of_files};
+}
+
+/* Files keep a part of the limit whatever else the process holds, or nothing would advance. */
+static int64_t allowance(residence now) {
+  int64_t least = TSP_MAX(limit / 4, LEAST_ALLOWANCE) + program_bytes;
+  return TSP_MAX(limit - limit / 16 - now.anonymous, least);
+}
+
+static bool is_over(void) {
+  residence now = measure();
+  return now.of_files > allowance(now);
+}
+
+static void trim(void) {
+  for (tsp_extent *at = ring.next; at != &ring; at = at->next)
+    if (at->access == TSP_ACCESS_IN_ORDER) (void)madvise(at->bytes, at->size, MADV_DONTNEED);
+  for (tsp_extent *at = ring.next; at != &ring; at = at->next)
+    for (size_t done = 0; at->access == TSP_ACCESS_SCATTERED && done < at->size && is_over();
+         done += TRIM_STEP)
+      (void)madvise(at->bytes + done, TSP_MIN(at->size - done, TRIM_STEP), MADV_DONTNEED);
+}
+
+/* Runs for as long as there are extents. */
+static void *keep_trim(void *unused) {
+  int64_t last = 0;
+  for (unsigned calm = 0;; uv_sleep(calm < CHECKS_UNTIL_IDLE ? BUSY_MS : IDLE_MS)) {
+    residence now = measure();
+    calm = now.of_files == last ? TSP_MIN(calm + 1, CHECKS_UNTIL_IDLE) : 0;
+    last = now.of_files;
+    pthread_mutex_lock(&lock);
+    if (now.of_files > allowance(now)) trim();
+    bool goes_on = is_trimming = ring.next != &ring;
+    pthread_mutex_unlock(&lock);
+    if (!goes_on) return unused;
+  }
+}
+
+static tsp_extent *map_extent(int file, size_t size, int protection) {
+  tsp_extent *extent = malloc(sizeof *extent);
+  void *bytes = extent ? mmap(NULL, size, protection, MAP_SHARED, file, 0) : MAP_FAILED;
+  if (bytes == MAP_FAILED) {
+    free(extent);
+    return NULL;
+  }
+  *extent = (tsp_extent){ring.previous, &ring, bytes, .size = size};
+  ring.previous = ring.previous->next = extent;
+  mapped_bytes += size;
+  pthread_t thread;
+  if (limit && !is_trimming && pthread_create(&thread, NULL, keep_trim, NULL) == 0)
+    is_trimming = pthread_detach(thread) == 0;
+  return extent;
+}
+
+static tsp_extent *new_extent(size_t size) {
+  char path[PATH_MAX + sizeof "/.spill-XXXXXX"];
+  (void)snprintf(path, sizeof path, "%s/.spill-XXXXXX", spill_folder);
+  int file = mkostemp(path, O_CLOEXEC);
+  int error = file < 0 || unlink(path) != 0 ? errno : EINTR;
+  while (error == EINTR) error = posix_fallocate(file, 0, (off_t)size);
+  tsp_extent *extent = error ? NULL : map_extent(file, size, PROT_READ | PROT_WRITE);
+  if (file >= 0) close(file);
+  if (error) {
+    last_error = error;
+    failures++;
+  }
+  return extent;
+}
+
+static void leave(tsp_extent *extent) {
+  pthread_mutex_lock(&lock);
+  bool is_empty = --extent->users == 0;
+  if (is_empty) {
+    extent->previous->next = extent->next;
+    extent->next->previous = extent->previous;
+    mapped_bytes -= extent->size;
+    if (newest == extent) newest = NULL;
+  }
+  pthread_mutex_unlock(&lock);
+  if (!is_empty) return;
+  (void)munmap(extent->bytes, extent->size);
+  free(extent);
+}
+
+/* A child would cut its allocations from the same files as its parent. */
+static void stop_in_child(void) {
+  limit = 0;
+}
+
+void tsp_spill_set_limit(uint64_t bytes, const char *folder) {
+  struct rlimit data;
+  if (getrlimit(RLIMIT_DATA, &data) == 0) bytes = TSP_MIN(bytes, data.rlim_cur);
+  if (!folder || access(folder, W_OK | X_OK) != 0) folder = getenv("TMPDIR");
+  pthread_mutex_lock(&lock);
+  if (!limit) {
+    (void)snprintf(spill_folder, sizeof spill_folder, "%s",
+                   folder && *folder ? folder : "/var/tmp");
+    (void)signal(SIGXFSZ, SIG_IGN); /* A limit on the size of files is one more full disk. */
+    (void)pthread_atfork(NULL, NULL, stop_in_child);
+    program_bytes = measure().of_files;
+    limit = (int64_t)TSP_MIN(bytes, INT64_MAX);
+  }
+  pthread_mutex_unlock(&lock);
+}
+
+void tsp_spill_count(int64_t size) {
+  atomic_fetch_add_explicit(&in_memory, size, memory_order_relaxed);
+}
+
+bool tsp_spill_is_due(size_t size, tsp_access access) {
+  int64_t most = limit;
+  if (!most || size < LEAST_SPILLED_BYTES) return false;
+  return (int64_t)size > (access == TSP_ACCESS_SCATTERED ? most / 4 * 3 : most / 2) - in_memory;
+}
+
+static size_t whole_pages(size_t size) {
+  return (size + page_size() - 1) / page_size() * page_size();
+}
+
+void *tsp_spill_alloc(size_t size, tsp_access access, tsp_extent **extent) {
+  size = whole_pages(size);
+  pthread_mutex_lock(&lock);
+  size_t shared_size =
+      whole_pages(TSP_MAX(LEAST_EXTENT, TSP_MIN(mapped_bytes / 4, MOST_SHARED_EXTENT)));
+  bool is_alone = size > (access == TSP_ACCESS_SCATTERED ? LEAST_EXTENT : shared_size) / 4;
+  if (!is_alone && (!newest || newest->size - newest->used < size))
+    newest = new_extent(shared_size);
+  tsp_extent *from = *extent = is_alone ? new_extent(size) : newest;
+  void *pages = from ? from->bytes + from->used : NULL;
+  if (from) {
+    if (is_alone) from->access = access;
+    from->used += size;
+    from->users++;
+  }
+  pthread_mutex_unlock(&lock);
+  return pages;
+}
+
+void tsp_spill_release(tsp_extent *extent, void *pages, size_t size) {
+  if (whole_pages(size) < extent->size) (void)madvise(pages, whole_pages(size), MADV_REMOVE);
+  leave(extent);
+}
+
+tsp_extent *tsp_spill_map_file(int descriptor, size_t size, const void **bytes) {
+  pthread_mutex_lock(&lock);
+  tsp_extent *extent = map_extent(descriptor, size, PROT_READ);
+  if (extent) {
+    extent->users = 1;
+    *bytes = extent->bytes;
+  }
+  pthread_mutex_unlock(&lock);
+  return extent;
+}
+
+void tsp_spill_unmap_file(tsp_extent *extent) {
+  leave(extent);
+}
+
+unsigned tsp_spill_failures(void) {
+  return failures;
+}
+
+bool tsp_spill_explain(unsigned since, tsp_error *err) {
+  if (failures == since) return false;
+  pthread_mutex_lock(&lock);
+  tsp_error_set(err,
+                "the trace does not fit in --max-memory, and the rest cannot be written to %s: %s. "
+                "--cache or TMPDIR names another folder",
+                spill_folder, strerror(last_error));
+  pthread_mutex_unlock(&lock);
+  return true;
+}
