@@ -6,6 +6,7 @@
 
 #include "core/store/builder.h"
 #include "core/store/trace.h"
+#include "core/store/window.h"
 #include "core/track/arg_sets.h"
 #include "core/track/arg_writer.h"
 #include "core/track/stats.h"
@@ -33,6 +34,7 @@ typedef struct tsp_draft {
   bool has_several;
   const unsigned *boots;
   int64_t *offsets;
+  const tsp_window *window; /* What will be kept. NULL for all, and unless events are handled. */
 } tsp_draft;
 
 void tsp_draft_init(tsp_draft *draft, tsp_trace *trace, tsp_memory *memory);
@@ -68,6 +70,12 @@ static inline tsp_cell tsp_draft_machine(const tsp_draft *draft) {
 /* Columns called `ts` are given the capture's own times. Other columns of times need this. */
 static inline tsp_cell tsp_draft_trace_time(const tsp_draft *draft, tsp_cell ts) {
   return ts == TSP_NULL ? ts : tsp_saturated_sum(ts, draft->offsets[draft->input]);
+}
+
+/* Whether a row at the capture's own time is sure to be cut, so that work on it can be saved. */
+static inline bool tsp_draft_will_cut(const tsp_draft *draft, int64_t ts, int64_t dur) {
+  return TSP_UNLIKELY(draft->window) &&
+         !tsp_window_overlaps(*draft->window, tsp_draft_trace_time(draft, ts), dur);
 }
 
 /* Adds a line to the advice. Control characters are replaced, since names come from anywhere. */

@@ -37,9 +37,10 @@ static tsp_row drop(tsp_slices *slices, const tsp_stat *why, int64_t ts) {
   return TSP_NO_ROW;
 }
 
-static void attach_args(tsp_slices *slices, tsp_row row, tsp_str args) {
-  if (args.size)
-    tsp_draft_attach_args(slices->draft, slices->table, row, TSP_COL_slice_arg_set_id, args);
+static void attach_args(tsp_slices *slices, const stacked *slice, tsp_str args) {
+  int64_t dur = slice->end == OPEN ? OPEN : slice->end - slice->ts;
+  if (args.size && !tsp_draft_will_cut(slices->draft, slice->ts, dur))
+    tsp_draft_attach_args(slices->draft, slices->table, slice->row, TSP_COL_slice_arg_set_id, args);
 }
 
 static void hold_args(tsp_slices *slices, stacked *slice, tsp_str args) {
@@ -50,7 +51,7 @@ static void close_slice(tsp_slices *slices, slice_stack *stack, stacked *slice, 
   slice->end = ts;
   stack->ended++;
   tsp_builder_set(slices->table, slice->row, TSP_COL_slice_dur, ts - slice->ts);
-  attach_args(slices, slice->row, tsp_buffer_str(&slice->args));
+  attach_args(slices, slice, tsp_buffer_str(&slice->args));
 }
 
 /* Drops all but `depth` slices, which must have ends. */
@@ -119,7 +120,7 @@ static TSP_ALWAYS_INLINE tsp_row push(tsp_slices *slices, slice_stack *stack,
   } else {
     if (__builtin_add_overflow(event->ts, dur, &slice->end)) slice->end = INT64_MAX;
     stack->ended++;
-    attach_args(slices, row, event->args);
+    attach_args(slices, slice, event->args);
   }
   if (slices->flows->waiting.count)
     tsp_flows_slice_began(slices->flows, event->ts, event->track, row);
@@ -210,7 +211,7 @@ void tsp_slices_finish(tsp_slices *slices) {
     const slice_stack *stack = &slices->stacks.items[track];
     for (size_t depth = 0; depth < stack->slices.count; depth++) {
       const stacked *slice = &stack->slices.items[depth];
-      if (slice->end == OPEN) attach_args(slices, slice->row, tsp_buffer_str(&slice->args));
+      if (slice->end == OPEN) attach_args(slices, slice, tsp_buffer_str(&slice->args));
     }
   }
 }
