@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "core/base/buffer.h"
 #include "core/base/calendar.h"
 #include "core/base/macros.h"
 #include "core/base/str.h"
@@ -118,13 +119,17 @@ static bool read_zone(const uint8_t *bytes, size_t size, tsp_time_zone *zone) {
   return type_count > 0;
 }
 
+const char *tsp_time_zone_path(tsp_memory *memory, const char *name) {
+  const char *folder = getenv("TZDIR");
+  tsp_buffer path = {.memory = memory};
+  tsp_buffer_printf(&path, "%s/%s", folder && *folder ? folder : "/usr/share/zoneinfo", name);
+  return (const char *)path.data;
+}
+
 static bool read_named(tsp_memory *memory, const char *name, tsp_time_zone *zone) {
   if (!isalpha((unsigned char)*name) || strchr(name, '.')) return false;
-  const char *folder = getenv("TZDIR");
-  char path[1024];
-  snprintf(path, sizeof path, "%s/%s", folder && *folder ? folder : "/usr/share/zoneinfo", name);
   uint8_t *bytes = tsp_alloc(memory, MOST_FILE_BYTES + 1);
-  FILE *file = fopen(path, "rb");
+  FILE *file = fopen(tsp_time_zone_path(memory, name), "rb");
   if (!file) return false;
   size_t size = fread(bytes, 1, MOST_FILE_BYTES, file);
   fclose(file);

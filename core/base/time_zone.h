@@ -15,6 +15,9 @@ typedef struct tsp_time_zone tsp_time_zone;
 tsp_status tsp_time_zone_open(tsp_memory *memory, const char *name, const tsp_time_zone **out,
                               tsp_error *err);
 
+/* The file that a zone of this name is read from, if it needs one. */
+const char *tsp_time_zone_path(tsp_memory *memory, const char *name);
+
 /* All in seconds; `utc` counts from 1970, and lies in a year from 1000 to 9999. */
 int32_t tsp_time_zone_offset(const tsp_time_zone *zone, int64_t utc);
 

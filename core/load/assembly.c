@@ -90,11 +90,14 @@ static void enter(void *turns, size_t index) {
 tsp_status tsp_assembly_finish(tsp_assembly *self, const tsp_inputs *found,
                                tsp_sorter_observer *observe, void *context, tsp_error *err) {
   tsp_trackers *trackers = self->trackers;
-  tsp_align(self->placements, self->count, self->workspace->options->boots);
+  const tsp_load_options *options = self->workspace->options;
+  tsp_align(self->placements, self->count, options->boots);
   for (size_t i = 0; i < self->count; i++)
     trackers->draft.offsets[i] = self->sorters[i].offset = self->placements[i].offset;
   tsp_drain drain = {self->sorters, self->count, enter, self->turns, observe, context};
+  if (options->has_window) trackers->draft.window = &options->window;
   TSP_TRY(tsp_sorter_drain(&drain, err));
+  trackers->draft.window = NULL;
 
   for (size_t i = 0; i < self->count; i++) {
     tsp_captures_enter(self->turns, i);

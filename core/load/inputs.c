@@ -6,6 +6,7 @@
 #include "core/input/archive.h"
 #include "core/input/file.h"
 #include "core/input/folder.h"
+#include "core/input/witness.h"
 
 enum { MOST_ARCHIVE_DEPTH = 4, MOST_FOLDER_DEPTH = 40, MOST_FILES = TSP_MOST_ARCHIVE_MEMBERS };
 
@@ -53,6 +54,7 @@ static tsp_status visit_folder(tsp_inputs *inputs, place at, tsp_error *err) {
   tsp_names names;
   TSP_TRY(tsp_folder_list(memory, at.path, &names, err));
   for (size_t i = 0; i < names.count; i++) {
+    if (strstr(names.items[i], TSP_CACHE_SUFFIX)) continue;
     place member = {tsp_path_join(memory, at.name, names.items[i]),
                     tsp_path_join(memory, at.path, names.items[i]), at.archive_depth,
                     at.folder_depth + 1};

@@ -1,15 +1,21 @@
 /* One file or stream is loaded as it arrives. Anything else, and an archive once it has arrived, is
  * a set of files: those are found, probed to learn which share a boot, and then read in turn.
  *
+ * With a cache, paths are first looked up there, and what had to be parsed is then saved.
+ *
  * Each public call is one guarded step, whose failure is kept. */
 #include "core/load/loader.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "core/base/spill.h"
+#include "core/base/time_zone.h"
+#include "core/cache/cache.h"
 #include "core/input/file.h"
 #include "core/input/folder.h"
 #include "core/load/assembly.h"
+#include "core/load/crop.h"
 
 struct tsp_loader {
   tsp_load_options options;
@@ -25,6 +31,9 @@ struct tsp_loader {
   tsp_stream *stream; /* NULL until it is opened. */
   bool has_paths;
 
+  tsp_cache_entry *entry; /* NULL without a cache. */
+  tsp_trace *trace;       /* NULL until all its tables are there. */
+
   /* The arguments of the step. */
   tsp_str appended;
   tsp_trace_paths paths;
@@ -37,6 +46,8 @@ struct tsp_loader {
 static void abandon(tsp_loader *loader) {
   tsp_assembly_release(&loader->probe);
   tsp_assembly_release(&loader->assembly);
+  tsp_trace_release(loader->trace);
+  loader->trace = NULL;
   tsp_memory_free(loader->workspace.memory);
   loader->workspace.memory = NULL;
 }
@@ -85,8 +96,24 @@ static tsp_status append_step(void *context, tsp_error *err) {
   return loader->stream->write(loader->stream, loader->appended, err);
 }
 
+/* Takes the trace from the cache, or else starts to note what its entry will depend on. */
+static void consult_cache(tsp_loader *loader) {
+  tsp_memory *memory = loader->workspace.memory;
+  tsp_load_options *options = &loader->options;
+  loader->entry = tsp_cache_entry_of(memory, options, loader->paths.items, loader->paths.count);
+  loader->trace = tsp_cache_open(loader->entry);
+  if (loader->trace) return;
+  options->witness = tsp_witness_new(memory);
+  for (size_t i = 0; i < loader->paths.count; i++)
+    tsp_witness_note_input(options->witness, loader->paths.items[i]);
+  if (options->timezone)
+    tsp_witness_note(options->witness, tsp_time_zone_path(memory, options->timezone));
+}
+
 static tsp_status read_step(void *context, tsp_error *err) {
   tsp_loader *loader = context;
+  if (loader->options.cache_folder) consult_cache(loader);
+  if (loader->trace) return TSP_OK;
   const char *first = loader->paths.items[0];
   tsp_path_facts facts = {.kind = TSP_PATH_OTHER};
   if (strcmp(first, "-") != 0) TSP_TRY(tsp_path_examine(first, &facts, err));
@@ -190,12 +217,44 @@ static tsp_status end_stream(tsp_loader *loader, tsp_error *err) {
   return tsp_inputs_add_archive(&loader->found, input->name, content.archive, err);
 }
 
-static tsp_status finish_step(void *context, tsp_error *err) {
-  tsp_loader *loader = context;
+static void add_problem(tsp_trace *trace, const char *line) {
+  tsp_buffer text = {.memory = trace->memory};
+  tsp_buffer_printf(&text, "%s%s\n", trace->problems, line);
+  trace->problems = (const char *)text.data;
+}
+
+static void crop(tsp_loader *loader) {
+  tsp_window window = loader->options.window;
+  tsp_window whole = tsp_crop(loader->trace, window, loader->workspace.memory);
+  if (whole.to == 0 || (window.from <= whole.to && window.to > whole.from)) return;
+  tsp_error warning;
+  tsp_error_set(&warning,
+                "--time-range lies outside the trace, whose times go from %" PRId64 " to %" PRId64,
+                whole.from, whole.to);
+  add_problem(loader->trace, warning.message);
+}
+
+static tsp_status save(void *context, tsp_error *err) {
+  const tsp_loader *loader = context;
+  return tsp_cache_save(loader->entry, loader->options.witness, loader->trace, err);
+}
+
+static tsp_status parse_rest(tsp_loader *loader, tsp_error *err) {
   if (!loader->has_paths) TSP_TRY(end_stream(loader, err));
   if (loader->has_paths) TSP_TRY(read_captures(loader, err));
   TSP_TRY(tsp_assembly_finish(&loader->assembly, &loader->found, report_progress, loader, err));
-  loader->assembly.trace->input_bytes = loader->progress.bytes_read;
+  loader->trace = tsp_trace_retain(loader->assembly.trace);
+  loader->trace->input_bytes = loader->progress.bytes_read;
+  tsp_assembly_release(&loader->assembly);
+  if (loader->options.has_window) crop(loader);
+  if (loader->entry && tsp_guard(save, loader, err) != TSP_OK)
+    add_problem(loader->trace, err->message);
+  return TSP_OK;
+}
+
+static tsp_status finish_step(void *context, tsp_error *err) {
+  tsp_loader *loader = context;
+  if (!loader->trace) TSP_TRY(parse_rest(loader, err));
   return report_progress(loader, 1, err);
 }
 
@@ -206,7 +265,8 @@ tsp_status tsp_loader_new(const tsp_load_options *options, tsp_loader **out, tsp
     free(loader);
     return tsp_fail_no_memory(err);
   }
-  if (options->max_memory) tsp_spill_set_limit(options->max_memory, NULL);
+  if (options->cache_folder) tsp_cache_make_folder(options->cache_folder);
+  if (options->max_memory) tsp_spill_set_limit(options->max_memory, options->cache_folder);
   loader->spill_failures = tsp_spill_failures();
   loader->options = *options;
   loader->listener.note = note_bytes;
@@ -236,7 +296,7 @@ tsp_status tsp_loader_read(tsp_loader *loader, tsp_trace_paths paths, tsp_error 
 
 tsp_status tsp_loader_finish(tsp_loader *loader, tsp_trace **out, tsp_error *err) {
   TSP_TRY(run_step(loader, finish_step, err));
-  *out = tsp_trace_retain(loader->assembly.trace);
+  *out = tsp_trace_retain(loader->trace);
   abandon(loader);
   loader->status = tsp_fail(&loader->err, TSP_BAD_INPUT, "the trace is already complete");
   return TSP_OK;

@@ -25,7 +25,7 @@ void tsp_loader_free(tsp_loader *loader); /* Accepts NULL, and a loader that did
 tsp_status tsp_loader_append(tsp_loader *loader, tsp_str bytes, tsp_error *err);
 
 /* In place of appending: one or more files, folders or archives, with "-" for standard input. The
- * paths must last as long as the loader. */
+ * paths must last as long as the loader. Only such loads use the cache. */
 tsp_status tsp_loader_read(tsp_loader *loader, tsp_trace_paths paths, tsp_error *err);
 
 /* The caller owns one reference to the trace. */

@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "core/base/str.h"
+#include "core/store/window.h"
 #include "core/symbols/options.h"
 
 enum { TSP_MOST_CAPTURES = 1024 };
@@ -23,6 +24,7 @@ typedef struct tsp_load_progress {
   double share_in_tables; /* 0 while reading, then rising to 1 as events become rows. */
 } tsp_load_progress;
 
+/* Whatever here can change the trace must be in the cache's key too (core/cache/key.c). */
 typedef struct tsp_load_options {
   unsigned threads;   /* 0 for one for each core. */
   size_t chunk_bytes; /* 0 for the default. Tests make it small, to put cuts everywhere. */
@@ -43,6 +45,11 @@ typedef struct tsp_load_options {
   const char *timezone; /* NULL if not given. */
   unsigned year;        /* 0 if not given. */
 
+  bool has_window;
+  tsp_window window; /* In trace time. */
+
+  const char *cache_folder;    /* NULL for no cache. */
+  struct tsp_witness *witness; /* The loader's own, while it has a cache's entry to write. */
   /* The limit for the whole process, which the first load sets (see spill.h). 0 for none. */
   uint64_t max_memory;
 

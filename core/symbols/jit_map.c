@@ -15,7 +15,8 @@ bool tsp_name_jit_code(tsp_search *search, const char *path, tsp_lookups lookups
     *TSP_PUSH(scratch, &paths) = tsp_text(scratch, "%s/%s", search->sysroot, path);
   tsp_str text = {0};
   for (size_t i = 0; i < paths.count && !text.data; i++)
-    if (tsp_search_allows(search, paths.items[i])) text = tsp_read_regular(paths.items[i], scratch);
+    if (tsp_search_allows(search, paths.items[i]))
+      text = tsp_read_regular(search, paths.items[i], scratch);
   if (!text.data) return false;
 
   const tsp_lookup *end = lookups.items + lookups.count;

@@ -36,12 +36,13 @@ bool tsp_is_kernel_module(tsp_str path, uint64_t start) {
 }
 
 /* Whether a file of ELF notes, as in /sys, holds this build id. */
-static bool notes_match(const char *path, const char *build_id, tsp_memory *scratch) {
+static bool notes_match(const tsp_search *search, const char *path, const char *build_id,
+                        tsp_memory *scratch) {
   enum { GNU_BUILD_ID = 3 };
   struct {
     uint32_t name_size, content_size, type;
   } note;
-  for (tsp_str rest = tsp_read_regular(path, scratch); rest.size >= sizeof note;) {
+  for (tsp_str rest = tsp_read_regular(search, path, scratch); rest.size >= sizeof note;) {
     memcpy(&note, rest.data, sizeof note);
     uint64_t content = sizeof note + ((note.name_size + 3ULL) & ~3ULL);
     uint64_t size = content + ((note.content_size + 3ULL) & ~3ULL);
@@ -58,7 +59,8 @@ static bool notes_match(const char *path, const char *build_id, tsp_memory *scra
 
 static tsp_str find_list(const tsp_search *search, const char *build_id, bool *is_running,
                          tsp_memory *scratch) {
-  if (search->options->kallsyms) return tsp_read_regular(search->options->kallsyms, scratch);
+  if (search->options->kallsyms)
+    return tsp_read_regular(search, search->options->kallsyms, scratch);
   tsp_paths paths = {0};
   for (size_t i = 0; i < search->debug_folders.count; i++)
     if (*search->debug_folders.items[i] == '/')
@@ -66,16 +68,17 @@ static tsp_str find_list(const tsp_search *search, const char *build_id, bool *i
                              scratch);
   /* A copy under the sysroot is the operator's word, as --kallsyms is. A live one is not. */
   const char *copy = tsp_text(scratch, "%s/proc/kallsyms", search->sysroot);
+  tsp_witness_note(search->witness, copy);
   uv_fs_t request;
   if (uv_fs_stat(NULL, &request, copy, NULL) == 0 && request.statbuf.st_size)
     *TSP_PUSH(scratch, &paths) = copy;
   uv_fs_req_cleanup(&request);
   for (size_t i = 0; i < paths.count; i++) {
-    tsp_str text = tsp_read_regular(paths.items[i], scratch);
+    tsp_str text = tsp_read_regular(search, paths.items[i], scratch);
     if (text.size) return text;
   }
-  *is_running = notes_match("/sys/kernel/notes", build_id, scratch);
-  return *is_running ? tsp_read_regular("/proc/kallsyms", scratch) : (tsp_str){0};
+  *is_running = notes_match(search, "/sys/kernel/notes", build_id, scratch);
+  return *is_running ? tsp_read_regular(search, "/proc/kallsyms", scratch) : (tsp_str){0};
 }
 
 /* Keeps the symbols of code. Returns whether there are any. */
@@ -143,8 +146,8 @@ static void offer_kernel(const kernel_list *list, const tsp_kernel_part *part, b
     if (&list->by_module.items[i] != symbols) offer_all(&list->by_module.items[i], 0, part);
 }
 
-static void offer_module(const kernel_list *list, const tsp_kernel_part *part,
-                         tsp_memory *scratch) {
+static void offer_module(const tsp_search *search, const kernel_list *list,
+                         const tsp_kernel_part *part, tsp_memory *scratch) {
   const char *file = tsp_file_name(part->path);
   file += *file == '[';
   char *name = tsp_text(scratch, "%.*s", (int)strcspn(file, ".]"), file);
@@ -152,7 +155,7 @@ static void offer_module(const kernel_list *list, const tsp_kernel_part *part,
   const kernel_symbols *symbols = symbols_of(list, name);
   if (!*name || !symbols->count) return;
   if (list->is_running && *part->build_id &&
-      !notes_match(tsp_text(scratch, "/sys/module/%s/notes/.note.gnu.build-id", name),
+      !notes_match(search, tsp_text(scratch, "/sys/module/%s/notes/.note.gnu.build-id", name),
                    part->build_id, scratch))
     return;
   /* A module's code starts on the first page of its mapping. */
@@ -178,7 +181,7 @@ const char *tsp_name_kernel(const tsp_search *search, const char *kernel_build_i
     if (tsp_is_kernel(tsp_str_of(part->path)))
       offer_kernel(&list, part, search->is_upload);
     else
-      offer_module(&list, part, scratch);
+      offer_module(search, &list, part, scratch);
     tsp_lookups_settle(part->lookups, strings);
   }
   return NULL;

@@ -45,8 +45,11 @@ static void add_default_debug_folders(tsp_search *search, const char *root) {
 
 void tsp_search_init(tsp_search *search, const tsp_load_options *options, tsp_memory *memory) {
   const tsp_symbol_options *symbols = &options->symbols;
-  *search = (tsp_search){memory, symbols, options->is_upload,
+  *search = (tsp_search){memory,
+                         symbols,
+                         options->is_upload,
                          .sysroot = symbols->sysroot ? symbols->sysroot : "",
+                         .witness = options->witness,
                          .lock = tsp_mutex_new(memory)};
   if (symbols->app_path) *TSP_PUSH(memory, &search->app_folders) = symbols->app_path;
   add_list(&search->app_folders, symbols->extra_lib_paths, memory);
@@ -56,10 +59,12 @@ void tsp_search_init(tsp_search *search, const tsp_load_options *options, tsp_me
   for (size_t i = 0, count = search->debug_folders.count; i < count; i++) {
     char resolved[PATH_MAX];
     const char *folder = search->debug_folders.items[i];
+    if (*folder != '/') tsp_witness_note(search->witness, folder);
     if (*folder != '/' && realpath(folder, resolved))
       *TSP_PUSH(memory, &search->debug_folders) = tsp_text(memory, "%s", resolved);
   }
   char root[PATH_MAX];
+  if (*search->sysroot) tsp_witness_note(search->witness, search->sysroot);
   if (*search->sysroot && realpath(search->sysroot, root)) add_default_debug_folders(search, root);
   add_default_debug_folders(search, "");
   *TSP_PUSH(memory, &search->debug_folders) = ".debug";
@@ -95,10 +100,12 @@ static int by_name(const FTSENT **a, const FTSENT **b) {
 
 static void list_folder(tsp_search *search, const char *folder) {
   char *roots[] = {(char *)folder, NULL};
+  tsp_witness_note(search->witness, folder);
   FTS *walk = fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR | FTS_NOSTAT, by_name);
   if (!walk) return;
   tsp_memory_defer(search->memory, close_walk, walk);
   for (const FTSENT *entry = fts_read(walk); entry; entry = fts_read(walk)) {
+    if (entry->fts_info == FTS_D) tsp_witness_note(search->witness, entry->fts_path);
     if (entry->fts_info == FTS_D || entry->fts_info == FTS_DP) continue;
     uint32_t name = tsp_pool_intern(&search->names, tsp_str_of(tsp_file_name(entry->fts_path)));
     tsp_paths *paths = TSP_REACH(search->memory, &search->paths_by_name, name);
@@ -134,6 +141,7 @@ static bool is_under(const char *resolved, const char *folder) {
 
 bool tsp_search_allows(const tsp_search *search, const char *path) {
   if (!search->is_upload) return true;
+  tsp_witness_note(search->witness, path);
   /* A path that leaves a folder and comes back would tell which folders it passed through. */
   const char *recorded = path;
   if (tsp_str_starts_with(tsp_str_of(path), tsp_str_of(search->sysroot)))
@@ -176,7 +184,8 @@ static void close_descriptor(void *descriptor) {
   *(int *)descriptor = -1;
 }
 
-tsp_str tsp_read_regular(const char *path, tsp_memory *memory) {
+tsp_str tsp_read_regular(const tsp_search *search, const char *path, tsp_memory *memory) {
+  tsp_witness_note(search->witness, path);
   int *descriptor = TSP_NEW(memory, int);
   *descriptor = tsp_open_regular(path);
   if (*descriptor < 0) return (tsp_str){0};

@@ -9,6 +9,7 @@
 #include <uv.h>
 
 #include "core/base/buffer.h"
+#include "core/input/witness.h"
 #include "core/load/options.h"
 #include "core/store/pool.h"
 
@@ -18,8 +19,9 @@ typedef struct tsp_search {
   tsp_memory *memory;
   const tsp_symbol_options *options;
   bool is_upload;
-  bool is_foreign;     /* It was recorded under another kernel, so probably on another machine. */
-  const char *sysroot; /* Empty if there is none. */
+  bool is_foreign;      /* It was recorded under another kernel, so probably on another machine. */
+  const char *sysroot;  /* Empty if there is none. */
+  tsp_witness *witness; /* Must be told of each path that is tried, for the cache's sake. */
   tsp_paths debug_folders; /* Those that are not absolute lie beside a binary. */
   tsp_paths app_folders;   /* Searched at any depth, by file name. */
 
@@ -51,7 +53,7 @@ void tsp_paths_add_build_id(tsp_paths *paths, const char *folder, const char *bu
 int tsp_open_regular(const char *path);
 
 /* The content, which a NUL follows. Its `data` is NULL unless it is a regular file's. */
-tsp_str tsp_read_regular(const char *path, tsp_memory *memory);
+tsp_str tsp_read_regular(const tsp_search *search, const char *path, tsp_memory *memory);
 
 /* Takes the next line off such a text, without its line break. */
 tsp_str tsp_take_line(tsp_str *text);

@@ -38,7 +38,9 @@ enum flag_id {
   TIMEZONE,
   YEAR,
   MAX_EXPANDED,
+  CACHE,
   MAX_MEMORY,
+  TIME_RANGE,
   SYSROOT,
   APP_PATH,
   EXTRA_LIB_PATHS,
@@ -93,6 +95,10 @@ const tsp_flag tsp_flags[] = {
     {YEAR, "", "year", NULL, "YEAR", TSP_FLAGS_CAPTURES, "For logs that state none."},
     {MAX_EXPANDED, "", "max-expanded", NULL, "SIZE", TSP_FLAGS_CAPTURES,
      "How far compressed input may expand."},
+    {CACHE, "", "cache", NULL, "DIR", TSP_FLAGS_COMMON,
+     "Keep parsed traces in DIR, to reopen at once."},
+    {TIME_RANGE, "", "time-range", NULL, "FROM:TO", TSP_FLAGS_COMMON,
+     "Keep only this window of trace time."},
     {MAX_MEMORY, "", "max-memory", NULL, "SIZE", TSP_FLAGS_COMMON,
      "Keep what does not fit in SIZE on disk."},
     {SYSROOT, "", "sysroot", NULL, "DIR", TSP_FLAGS_SYMBOLS, "Look for recorded paths under DIR."},
@@ -243,6 +249,36 @@ static tsp_status set_timezone(tsp_memory *memory, tsp_load_options *load, const
   return tsp_time_zone_open(memory, value, &zone, err);
 }
 
+static tsp_status set_cache(tsp_load_options *load, const char *value, tsp_error *err) {
+  load->cache_folder = value;
+  return *value ? TSP_OK : tsp_fail(err, TSP_BAD_INPUT, "--cache needs a folder");
+}
+
+/* An empty text leaves `ns` as it is, and a whole number counts nanoseconds. */
+static tsp_status parse_time(tsp_memory *memory, const char *text, int64_t *ns, tsp_error *err) {
+  if (!*text) return TSP_OK;
+  const char *digits = text + (*text == '-');
+  bool is_plain = *digits && !digits[strspn(digits, "0123456789")];
+  return tsp_parse_duration("--time-range", is_plain ? tsp_text(memory, "%sns", text) : text, ns,
+                            err);
+}
+
+static tsp_status set_window(tsp_memory *memory, tsp_load_options *load, const char *value,
+                             tsp_error *err) {
+  const char *colon = strchr(value, ':');
+  if (!colon || strchr(colon + 1, ':'))
+    return tsp_fail(err, TSP_BAD_INPUT, "--time-range needs FROM:TO, such as 12s:14.5s, not '%s'",
+                    value);
+  tsp_window *window = &load->window;
+  *window = (tsp_window){INT64_MIN, INT64_MAX};
+  load->has_window = true;
+  TSP_TRY(
+      parse_time(memory, copy_text(memory, value, (size_t)(colon - value)), &window->from, err));
+  TSP_TRY(parse_time(memory, colon + 1, &window->to, err));
+  if (window->from < window->to) return TSP_OK;
+  return tsp_fail(err, TSP_BAD_INPUT, "--time-range must end after it starts, unlike '%s'", value);
+}
+
 static tsp_status apply(tsp_memory *memory, tsp_command *command, enum flag_id id,
                         const char *value, tsp_error *err) {
   tsp_serve_options *serve = &command->serve;
@@ -273,6 +309,8 @@ static tsp_status apply(tsp_memory *memory, tsp_command *command, enum flag_id i
     case YEAR: return set_year(&serve->load, value, err);
     case MAX_EXPANDED:
       return tsp_parse_size("--max-expanded", value, &serve->load.max_expanded_bytes, err);
+    case CACHE: return set_cache(&serve->load, value, err);
+    case TIME_RANGE: return set_window(memory, &serve->load, value, err);
     case MAX_MEMORY: return tsp_parse_size("--max-memory", value, &serve->load.max_memory, err);
     case SYSROOT: return set_folder("--sysroot", &symbols->sysroot, value, err);
     case APP_PATH: return set_folder("--appPath", &symbols->app_path, value, err);

@@ -38,13 +38,16 @@ const char *tsp_debuginfod_obstacle(void) {
 
 void tsp_debuginfod_fetch(const tsp_search *search, tsp_download what, const char *build_id,
                           tsp_paths *out, tsp_memory *memory) {
-  if (!search->options->debuginfod || !*build_id || tsp_debuginfod_obstacle()) return;
-  void *client = library.begin();
-  if (!client) return;
+  if (!search->options->debuginfod || !*build_id) return;
+  void *client = tsp_debuginfod_obstacle() ? NULL : library.begin();
   char *found = NULL;
-  int descriptor = library.find[what](client, (const unsigned char *)build_id, 0, &found);
-  library.end(client);
-  if (descriptor < 0) return;
+  int descriptor =
+      client ? library.find[what](client, (const unsigned char *)build_id, 0, &found) : -1;
+  if (client) library.end(client);
+  if (descriptor < 0) {
+    tsp_witness_spoil(search->witness); /* A server may have it next time. */
+    return;
+  }
   close(descriptor);
   char path[PATH_MAX];
   (void)snprintf(path, sizeof path, "%s", found);

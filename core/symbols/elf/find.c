@@ -29,11 +29,16 @@ static void refuse(tsp_binary *binary, const char *path, const char *why) {
   binary->refusal = why;
 }
 
+static tsp_elf *try_path(const tsp_search *search, const char *path, tsp_memory *memory) {
+  tsp_witness_note(search->witness, path);
+  return tsp_elf_open(path, memory);
+}
+
 static tsp_elf *first_code(tsp_binary *binary, const tsp_paths *paths) {
   for (size_t i = 0; i < paths->count; i++) {
     const char *path = paths->items[i];
     if (!*binary->build_id && !tsp_search_allows(binary->search, path)) continue;
-    tsp_elf *file = tsp_elf_open(path, binary->search->memory);
+    tsp_elf *file = try_path(binary->search, path, binary->search->memory);
     if (!file) {
       if (tsp_is_regular_file(path)) refuse(binary, path, "cannot be read as an ELF file");
       continue;
@@ -98,7 +103,7 @@ static bool has_identity(const tsp_elf *file, const identity *wanted) {
 /* Takes the first that has DWARF, or failing that the first that has a symbol table. */
 static void choose_debug(tsp_binary *binary, const tsp_paths *paths, const identity *wanted) {
   for (size_t i = 0; i < paths->count && !binary->has_dwarf; i++) {
-    tsp_elf *file = tsp_elf_open(paths->items[i], binary->search->memory);
+    tsp_elf *file = try_path(binary->search, paths->items[i], binary->search->memory);
     if (!file) continue;
     bool has_symbol_table = tsp_elf_section(file, ".symtab", NULL);
     bool has_dwarf = tsp_elf_has_dwarf(file);
@@ -176,9 +181,10 @@ bool tsp_binary_find(tsp_binary *binary) {
   return binary->code || binary->debug;
 }
 
-static tsp_elf *first_with_id(const tsp_paths *paths, const char *build_id, tsp_memory *memory) {
+static tsp_elf *first_with_id(const tsp_search *search, const tsp_paths *paths,
+                              const char *build_id, tsp_memory *memory) {
   for (size_t i = 0; i < paths->count; i++) {
-    tsp_elf *file = tsp_elf_open(paths->items[i], memory);
+    tsp_elf *file = try_path(search, paths->items[i], memory);
     if (file && tsp_build_ids_match(build_id, file->build_id)) return file;
   }
   return NULL;
@@ -199,10 +205,10 @@ tsp_elf *tsp_find_shared_dwarf(const tsp_search *search, const tsp_elf *owner, c
     *TSP_PUSH(memory, &paths) =
         tsp_text(memory, "%s/%s", search->debug_folders.items[i],
                  strstr(link, ".dwz/") ? strstr(link, ".dwz/") : tsp_file_name(link));
-  tsp_elf *file = first_with_id(&paths, build_id, memory);
+  tsp_elf *file = first_with_id(search, &paths, build_id, memory);
   if (file) return file;
   paths.count = 0;
   tsp_debuginfod_fetch(search, TSP_DOWNLOAD_DEBUG, build_id, &paths, memory);
-  return first_with_id(&paths, build_id, memory);
+  return first_with_id(search, &paths, build_id, memory);
 }
 #endif

@@ -1,0 +1,76 @@
+#include "core/cache/prune.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "core/input/folder.h"
+
+#define HEX4 "[0-9a-f][0-9a-f][0-9a-f][0-9a-f]"
+#define ENTRY_PATTERN HEX4 HEX4 HEX4 HEX4 TSP_CACHE_SUFFIX
+#define MOST_BYTES (20ULL << 30)
+
+enum {
+  MOST_ENTRIES = 1000,
+  DISK_SHARE = 10, /* A tenth. */
+  UNUSED_SECONDS = 30 * 24 * 3600,
+  ABANDONED_SECONDS = 3600,
+};
+
+typedef struct candidate {
+  const char *path;
+  time_t used;
+  uint64_t size;
+} candidate;
+
+static int newest_first(const void *left, const void *right) {
+  const candidate *a = left;
+  const candidate *b = right;
+  return (a->used < b->used) - (a->used > b->used);
+}
+
+static uint64_t room_in(const char *folder) {
+  struct statvfs disk;
+  if (statvfs(folder, &disk) != 0) return MOST_BYTES;
+  return TSP_MIN(MOST_BYTES, (uint64_t)disk.f_blocks * disk.f_frsize / DISK_SHARE);
+}
+
+static void remove_entry(const char *path, tsp_memory *memory) {
+  tsp_buffer seal = {.memory = memory};
+  tsp_buffer_printf(&seal, "%s" TSP_SEAL_SUFFIX, path);
+  (void)unlink((const char *)seal.data);
+  (void)unlink(path);
+}
+
+void tsp_cache_prune(const tsp_cache_entry *kept) {
+  tsp_memory *memory = kept->memory;
+  tsp_names names;
+  tsp_error err;
+  if (tsp_folder_list(memory, kept->folder, &names, &err) != TSP_OK) return;
+  time_t now = time(NULL);
+  TSP_ARRAY(candidate) entries = {0};
+  for (size_t i = 0; i < names.count; i++) {
+    const char *name = names.items[i];
+    const char *path = tsp_path_join(memory, kept->folder, name);
+    struct stat file;
+    if (strcmp(name, strrchr(kept->path, '/') + 1) == 0 || lstat(path, &file) != 0) continue;
+    if (fnmatch(ENTRY_PATTERN, name, 0) == 0)
+      *TSP_PUSH(memory, &entries) =
+          (candidate){path, TSP_MAX(file.st_atime, file.st_mtime), (uint64_t)file.st_size};
+    else if (fnmatch(ENTRY_PATTERN ".??????", name, 0) == 0 &&
+             difftime(now, file.st_mtime) > ABANDONED_SECONDS)
+      (void)unlink(path);
+  }
+  if (entries.count) qsort(entries.items, entries.count, sizeof *entries.items, newest_first);
+  uint64_t room = room_in(kept->folder);
+  for (size_t i = 0; i < entries.count; i++) {
+    const candidate *entry = &entries.items[i];
+    if (i >= MOST_ENTRIES || entry->size > room || difftime(now, entry->used) > UNUSED_SECONDS)
+      remove_entry(entry->path, memory);
+    else
+      room -= entry->size;
+  }
+}
