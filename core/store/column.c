@@ -95,3 +95,19 @@ tsp_row tsp_column_lower_bound(const tsp_column *column, tsp_cell cell) {
   }
   return low;
 }
+
+tsp_column tsp_column_of_blocks(const tsp_heap *heap, const tsp_block *blocks, tsp_row row_count,
+                                tsp_type type) {
+  tsp_column column = {heap, blocks, .row_count = row_count, .type = type};
+  column.min = column.max = TSP_NULL;
+  column.sorted = type != TSP_STRING;
+  for (size_t i = 0; i < tsp_block_count(row_count); i++) {
+    const tsp_block *block = &blocks[i];
+    column.sorted = column.sorted && block->sorted && block->min >= column.max;
+    column.has_nulls |= block->has_nulls;
+    column.max = TSP_MAX(column.max, block->max);
+    if (block->min != TSP_NULL && (column.min == TSP_NULL || block->min < column.min))
+      column.min = block->min;
+  }
+  return column;
+}

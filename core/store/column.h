@@ -53,6 +53,10 @@ static inline size_t tsp_block_count(tsp_row row_count) {
   return ((size_t)row_count + TSP_BLOCK_ROWS - 1) >> TSP_BLOCK_BITS;
 }
 
+/* The column that these blocks make. It borrows them. */
+tsp_column tsp_column_of_blocks(const tsp_heap *heap, const tsp_block *blocks, tsp_row row_count,
+                                tsp_type type);
+
 /* Cell `i` of a block that is not a SUM. */
 static inline tsp_cell tsp_block_get(const tsp_block *block, const tsp_heap *heap, size_t i) {
   if (block->encoding == TSP_ENCODING_CONSTANT) return block->min;

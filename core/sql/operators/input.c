@@ -1,12 +1,9 @@
 /* input.c: see input.h. */
 #include "core/sql/operators/input.h"
 
-#include "core/base/buffer.h"
-#include "core/direct/direct.h"
 #include "core/sql/connection.h"
-#include "core/sql/operators/cursor.h"
-#include "core/sql/tokenizer.h"
-#include "core/sql/values.h"
+#include "core/sql/execution.h"
+#include "core/sql/operators/bulk.h"
 
 /* An input may be another operator, or by way of a view the same one. */
 enum { MAX_NESTING = 64 };
@@ -16,12 +13,19 @@ static void finalize(void *statement) {
   sqlite3_finalize(statement);
 }
 
-/* The statement lasts as long as the scope. */
-static tsp_status prepare(sqlite3 *db, const char *sql, tsp_memory *memory, sqlite3_stmt **out,
-                          tsp_error *err) {
-  if (nesting >= MAX_NESTING)
-    return tsp_fail(err, TSP_BAD_INPUT, "span joins are nested more than %d deep, or in a circle",
-                    MAX_NESTING);
+static tsp_status check_nesting(tsp_error *err) {
+  if (nesting < MAX_NESTING) return TSP_OK;
+  return tsp_fail(err, TSP_BAD_INPUT, "span joins are nested more than %d deep, or in a circle",
+                  MAX_NESTING);
+}
+
+int tsp_input_nesting(void) {
+  return nesting;
+}
+
+tsp_status tsp_input_prepare(sqlite3 *db, const char *sql, tsp_memory *memory, sqlite3_stmt **out,
+                             tsp_error *err) {
+  TSP_TRY(check_nesting(err));
   nesting++;
   int result = sqlite3_prepare_v2(db, sql, -1, out, NULL);
   nesting--;
@@ -36,27 +40,32 @@ static const char *copy_text(tsp_memory *memory, const char *text) {
   return (const char *)copy.data;
 }
 
-static void free_scope(void *holder) {
-  tsp_memory_free(*(tsp_memory **)holder);
+void tsp_input_end_scope(void *holder) {
+  tsp_memory **scope = holder;
+  tsp_memory_free(*scope);
+  *scope = NULL;
+}
+
+tsp_memory **tsp_input_scope(tsp_memory *memory) {
+  tsp_memory **holder = TSP_NEW(memory, tsp_memory *);
+  tsp_memory_defer(memory, tsp_input_end_scope, holder);
+  *holder = tsp_memory_new();
+  if (!*holder) tsp_out_of_memory();
+  return holder;
 }
 
 tsp_status tsp_input_describe(tsp_input *input, sqlite3 *db, tsp_memory *memory, tsp_error *err) {
   tsp_buffer sql = {.memory = memory};
   tsp_buffer_printf(&sql, "SELECT * FROM %s", input->name);
-  /* A scope within the caller's, so that the statement ends here even if this call unwinds. */
-  tsp_memory **holder = TSP_NEW(memory, tsp_memory *);
-  tsp_memory_defer(memory, free_scope, holder);
-  *holder = tsp_memory_new();
-  if (!*holder) return tsp_fail_no_memory(err);
+  tsp_memory **holder = tsp_input_scope(memory);
   sqlite3_stmt *statement = NULL;
-  TSP_TRY(prepare(db, (const char *)sql.data, *holder, &statement, err));
+  TSP_TRY(tsp_input_prepare(db, (const char *)sql.data, *holder, &statement, err));
   for (int i = 0; i < sqlite3_column_count(statement); i++) {
     tsp_input_column column = {copy_text(memory, sqlite3_column_name(statement, i)),
                                copy_text(memory, sqlite3_column_decltype(statement, i))};
     *TSP_PUSH(memory, &input->columns) = column;
   }
-  tsp_memory_free(*holder);
-  *holder = NULL;
+  tsp_input_end_scope(holder);
   return TSP_OK;
 }
 
@@ -66,114 +75,111 @@ int tsp_input_find(const tsp_input *input, const char *name) {
   return TSP_NO_COLUMN;
 }
 
-/* One read. It is also the sink of the direct path. */
+enum { KNOWN_STRINGS = 1 << 10 };
+
+/* The set's id for a string of a pool that may not outlive the query. */
+typedef struct known_string {
+  const tsp_pool *pool;
+  tsp_strid theirs, ours;
+} known_string;
+
 typedef struct reader {
   tsp_sink sink;
-  tsp_catalog *catalog;
+  tsp_query query;
+  const size_t *places;
   tsp_rowset *out;
-  size_t width;
-  int *places; /* For each column of the set, one of the query's or TSP_NO_COLUMN. */
+  known_string *known;
 } reader;
+
+static void copy_strings(reader *self, size_t column, tsp_row first, const tsp_vector *vector,
+                         size_t count) {
+  tsp_cell cells[TSP_BLOCK_ROWS];
+  for (size_t i = 0; i < count; i++) {
+    tsp_strid theirs = tsp_cell_string(vector->cells[i]);
+    known_string *known = &self->known[theirs % KNOWN_STRINGS];
+    if (theirs && (known->theirs != theirs || known->pool != vector->strings))
+      *known = (known_string){
+          vector->strings, theirs,
+          tsp_pool_intern(tsp_rowset_bytes(self->out), tsp_pool_text(vector->strings, theirs))};
+    cells[i] = theirs ? known->ours : TSP_NULL;
+  }
+  tsp_rowset_put_cells(self->out, column, first, TSP_ITEM_TEXT, cells, count);
+}
 
 static tsp_status take_vectors(tsp_sink *sink, const tsp_vector *columns, size_t row_count,
                                tsp_error *err) {
   (void)err;
-  const reader *self = (const reader *)sink;
+  reader *self = TSP_CONTAINER_OF(sink, reader, sink);
   tsp_rowset *out = self->out;
   tsp_row first = tsp_rowset_add(out, row_count);
-  for (size_t column = 0; column < self->width; column++) {
-    if (self->places[column] == TSP_NO_COLUMN) continue;
-    const tsp_vector *vector = &columns[self->places[column]];
-    tsp_rowset_column_at(out, column)->strings = vector->strings;
-    for (tsp_row i = 0; i < row_count; i++)
-      tsp_rowset_put(out, column, first + i,
-                     vector->cells ? tsp_cell_item(vector->cells[i], vector->type)
-                                   : tsp_rowset_keep(out, vector->values[i]));
-  }
-  return TSP_OK;
-}
-
-static tsp_status pass_tick(tsp_sink *sink, tsp_error *err) {
-  (void)err;
-  return tsp_operator_pulse(&((reader *)sink)->catalog->pulse, TSP_PULSE_WORK);
-}
-
-static tsp_status step_rows(reader *self, sqlite3_stmt *statement, tsp_error *err) {
-  for (;;) {
-    nesting++;
-    int result = sqlite3_step(statement);
-    nesting--;
-    if (result == SQLITE_DONE) return TSP_OK;
-    if (result != SQLITE_ROW) return tsp_connection_fail(self->catalog->db, err);
-    tsp_row row = tsp_rowset_add(self->out, 1);
-    for (size_t column = 0; column < self->width; column++) {
-      if (self->places[column] == TSP_NO_COLUMN) continue;
-      tsp_value value = tsp_sqlite_value(sqlite3_column_value(statement, self->places[column]));
-      tsp_rowset_put(self->out, column, row, tsp_rowset_keep(self->out, value));
+  for (size_t i = 0; i < self->query.column_count; i++) {
+    const tsp_vector *vector = &columns[i];
+    size_t column = self->places[i];
+    if (!vector->cells) {
+      for (tsp_row row = 0; row < row_count; row++)
+        tsp_rowset_put(out, column, first + row, tsp_rowset_keep(out, vector->values[row]));
+    } else if (vector->type == TSP_STRING &&
+               vector->strings != &self->query.catalog->trace->strings) {
+      copy_strings(self, column, first, vector, row_count);
+    } else {
+      if (vector->type == TSP_STRING) tsp_rowset_column_at(out, column)->strings = vector->strings;
+      tsp_rowset_put_cells(out, column, first, tsp_cell_item(0, vector->type).kind, vector->cells,
+                           row_count);
     }
   }
-}
-
-static void write_query(const tsp_input_request *request, int *places, tsp_buffer *sql) {
-  int count = 0;
-  for (size_t i = 0; i < request->width; i++) {
-    int source = request->sources[i];
-    places[i] = source == TSP_NO_COLUMN ? TSP_NO_COLUMN : count++;
-    if (source == TSP_NO_COLUMN) continue;
-    /* In double quotes, the name of a column that has gone would be a string. */
-    tsp_buffer_printf(sql, count == 1 ? "SELECT `" : ", `");
-    for (const char *at = request->input->columns.items[source].name; *at; at++)
-      tsp_buffer_printf(sql, *at == '`' ? "%c`" : "%c", *at);
-    tsp_buffer_byte(sql, '`');
-  }
-  tsp_buffer_printf(sql, " FROM %s%s%.*s", request->input->name,
-                    request->condition.size ? " WHERE " : "", TSP_STR_ARGS(request->condition));
-}
-
-/* If the input is a view of the main schema that still has the columns it had, plans its SELECT. */
-static tsp_status plan_view(const tsp_input *input, tsp_catalog *catalog, tsp_memory *memory,
-                            tsp_plan **out, tsp_error *err) {
-  static const char find[] =
-      "SELECT sql FROM main.sqlite_master WHERE type = 'view' AND name = ?1 COLLATE NOCASE AND "
-      "NOT EXISTS (SELECT 1 FROM temp.sqlite_master WHERE name = ?1 COLLATE NOCASE)";
-  sqlite3_stmt *view = NULL;
-  TSP_TRY(prepare(catalog->db, find, memory, &view, err));
-  sqlite3_bind_text(view, 1, input->name, -1, SQLITE_STATIC);
-  if (sqlite3_step(view) != SQLITE_ROW) return TSP_OK;
-  tsp_str sql = tsp_str_of(copy_text(memory, (const char *)sqlite3_column_text(view, 0)));
-  sqlite3_reset(view);
-
-  tsp_input now = {.name = input->name};
-  TSP_TRY(tsp_input_describe(&now, catalog->db, memory, err));
-  for (size_t i = 0; i < input->columns.count; i++)
-    if (tsp_input_find(&now, input->columns.items[i].name) != (int)i) return TSP_OK;
-
-  size_t offset = 0;
-  for (int i = 0; i < 3; i++) tsp_token_next(sql, &offset); /* CREATE VIEW name */
-  if (tsp_token_is(tsp_token_next(sql, &offset), "AS"))
-    *out = tsp_direct_plan(tsp_str_skip(sql, offset), catalog, memory);
+  tsp_rowset_pack(out);
   return TSP_OK;
+}
+
+static tsp_status run_query(void *context, tsp_error *err) {
+  reader *self = context;
+  tsp_query *query = &self->query;
+  if (!query->memory) return tsp_fail_no_memory(err);
+  tsp_source *source = TSP_NEW(query->memory, tsp_source);
+  tsp_text *text = TSP_NEW(query->memory, tsp_text);
+  source->text = query->sql;
+  *text = tsp_text_of((tsp_site){.source = source}, query->sql.size, query->memory);
+  query->text = text;
+  self->known = tsp_alloc(query->memory, KNOWN_STRINGS * sizeof(known_string));
+  TSP_TRY(tsp_query_prepare(query, err));
+  TSP_TRY(tsp_query_run(query, &self->sink, err));
+  tsp_rowset_finish(self->out);
+  return TSP_OK;
+}
+
+tsp_status tsp_input_query(tsp_str sql, const size_t *places, tsp_catalog *catalog, tsp_rowset *out,
+                           tsp_error *err) {
+  TSP_TRY(check_nesting(err));
+  reader self = {
+      {.rows = take_vectors}, {catalog, tsp_memory_new(), .sql = sql}, places, .out = out};
+  nesting++;
+  tsp_status status = tsp_guard(run_query, &self, err);
+  nesting--;
+  tsp_memory_free(self.query.memory);
+  /* The user did not write this query, so its traceback, which ends with a caret, is left out. */
+  const char *caret = status == TSP_BAD_INPUT ? strstr(err->message, "^\n") : NULL;
+  if (caret) tsp_error_set(err, "%s", caret + 2);
+  return status;
+}
+
+/* In double quotes, the name of a column that has gone would be a string. */
+void tsp_input_quote(tsp_buffer *sql, const char *name) {
+  tsp_buffer_byte(sql, '`');
+  for (const char *at = name; *at; at++) tsp_buffer_printf(sql, *at == '`' ? "%c`" : "%c", *at);
+  tsp_buffer_printf(sql, "`");
 }
 
 tsp_status tsp_input_read(const tsp_input_request *request, tsp_catalog *catalog, tsp_rowset *out,
                           tsp_error *err) {
-  tsp_memory *memory = out->memory;
-  reader self = {{.rows = take_vectors, .tick = pass_tick},
-                 catalog,
-                 out,
-                 request->width,
-                 tsp_alloc(memory, request->width * sizeof(int))};
-  tsp_buffer sql = {.memory = memory};
-  write_query(request, self.places, &sql);
-  sqlite3_stmt *statement = NULL;
-  TSP_TRY(prepare(catalog->db, (const char *)sql.data, memory, &statement, err));
-
-  if (catalog->no_direct) return step_rows(&self, statement, err);
-  tsp_plan *plan = tsp_direct_plan(tsp_buffer_str(&sql), catalog, memory);
-  if (!plan && !request->condition.size) {
-    TSP_TRY(plan_view(request->input, catalog, memory, &plan, err));
-    if (plan) memcpy(self.places, request->sources, request->width * sizeof(int));
+  tsp_buffer sql = {.memory = out->memory};
+  size_t *places = tsp_alloc(out->memory, request->width * sizeof *places);
+  for (size_t i = 0, count = 0; i < request->width; i++) {
+    if (request->sources[i] == TSP_NO_COLUMN) continue;
+    tsp_buffer_printf(&sql, count ? ", " : "SELECT ");
+    tsp_input_quote(&sql, request->input->columns.items[request->sources[i]].name);
+    places[count++] = i;
   }
-  if (!plan) return step_rows(&self, statement, err);
-  return tsp_direct_run(plan, &(tsp_pulse){.sink = &self.sink, .err = err}, memory);
+  tsp_buffer_printf(&sql, " FROM %s%s%.*s", request->input->name,
+                    request->condition.size ? " WHERE " : "", TSP_STR_ARGS(request->condition));
+  return tsp_input_query(tsp_buffer_str(&sql), places, catalog, out, err);
 }

@@ -1,8 +1,9 @@
-/* input.h: reads a table or view that an operator was given by name. Where the direct path
- * understands it, the rows come a column at a time, without SQLite. Both calls may unwind (see
+/* input.h: reads what an operator was given: a table or view by name, or a query. Where the direct
+ * path understands it, the rows come a column at a time, without SQLite. All calls may unwind (see
  * memory.h). */
 #pragma once
 
+#include "core/base/buffer.h"
 #include "core/sql/catalog.h"
 #include "core/sql/operators/rowset.h"
 
@@ -17,6 +18,14 @@ typedef struct tsp_input {
 } tsp_input;
 
 enum { TSP_NO_COLUMN = -1 };
+
+/* A scope within another, which can be ended early but ends with it even if a call unwinds. */
+tsp_memory **tsp_input_scope(tsp_memory *memory);
+void tsp_input_end_scope(void *holder);
+
+/* The statement lasts as long as the scope. */
+tsp_status tsp_input_prepare(sqlite3 *db, const char *sql, tsp_memory *memory, sqlite3_stmt **out,
+                             tsp_error *err);
 
 /* Fills in the columns, in `memory`. */
 tsp_status tsp_input_describe(tsp_input *input, sqlite3 *db, tsp_memory *memory, tsp_error *err);
@@ -33,3 +42,13 @@ typedef struct tsp_input_request {
 
 tsp_status tsp_input_read(const tsp_input_request *request, tsp_catalog *catalog, tsp_rowset *out,
                           tsp_error *err);
+
+/* Column i of the SELECT goes to column `places[i]` of the set, which is then finished (bulk.h). */
+tsp_status tsp_input_query(tsp_str sql, const size_t *places, tsp_catalog *catalog, tsp_rowset *out,
+                           tsp_error *err);
+
+/* How many inputs this thread is in the middle of reading, one for another. */
+int tsp_input_nesting(void);
+
+/* Appends a name as SQL. */
+void tsp_input_quote(tsp_buffer *sql, const char *name);

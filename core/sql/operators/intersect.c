@@ -6,9 +6,15 @@
  * made that is not output. An instant stays open for its own moment only. */
 #include "core/sql/operators/intersect.h"
 
+#include <inttypes.h>
+
+#include "core/base/buffer.h"
+#include "core/base/map.h"
+#include "core/sql/operators/bulk.h"
+
 tsp_intervals *tsp_intervals_new(tsp_memory *memory, size_t key_count) {
   tsp_intervals *set = TSP_NEW(memory, tsp_intervals);
-  set->rows.memory = set->keys.memory = set->name.memory = memory;
+  set->rows.memory = set->keys.memory = memory;
   set->key_count = key_count;
   tsp_pool_init(&set->group_names, memory);
   return set;
@@ -26,10 +32,14 @@ static void spell_key(tsp_buffer *name, tsp_value key) {
   }
 }
 
-static uint32_t find_group(tsp_intervals *set, const tsp_value *keys) {
-  set->name.size = 0;
-  for (size_t i = 0; i < set->key_count; i++) spell_key(&set->name, keys[i]);
-  uint32_t group = tsp_pool_intern(&set->group_names, tsp_buffer_str(&set->name)) - 1;
+static uint32_t find_group(tsp_intervals *set, tsp_row row, tsp_buffer *name) {
+  tsp_value keys[TSP_INTERSECT_MAX_KEYS];
+  name->size = 0;
+  for (size_t i = 0; i < set->key_count; i++) {
+    keys[i] = tsp_rowset_value(&set->rows, TSP_INTERSECT_KEY + i, row);
+    spell_key(name, keys[i]);
+  }
+  uint32_t group = tsp_pool_intern(&set->group_names, tsp_buffer_str(name)) - 1;
   if (group == set->keys.count) {
     tsp_rowset_add(&set->keys, 1);
     for (size_t i = 0; i < set->key_count; i++)
@@ -38,15 +48,65 @@ static uint32_t find_group(tsp_intervals *set, const tsp_value *keys) {
   return group;
 }
 
-void tsp_intervals_add(tsp_intervals *set, tsp_value id, int64_t ts, int64_t dur,
-                       const tsp_value *keys) {
+/* Gives rows the same number if they had the same number and have the same item in the column.
+ * Numbers count from 0, in the order in which they first appear. */
+static tsp_status split_by(const tsp_rowset *rows, size_t column, uint32_t *numbers,
+                           tsp_pulse *pulse) {
+  tsp_map seen = {.memory = rows->memory}; /* A number plus one. */
+  tsp_item_block block;
+  for (tsp_row row = 0; row < rows->count; row++) {
+    size_t at = row % TSP_BLOCK_ROWS;
+    if (at == 0) {
+      tsp_rowset_read(rows, column, row, &block);
+      TSP_TRY(tsp_operator_pulse(pulse, TSP_BLOCK_ROWS));
+    }
+    uint64_t cell = block.kinds[at] == TSP_ITEM_NULL ? 0 : (uint64_t)block.cells[at];
+    uint64_t rest = (uint64_t)numbers[row] << 8 | block.kinds[at];
+    uint64_t number = tsp_map_get(&seen, cell, rest);
+    if (!number) tsp_map_set(&seen, cell, rest, number = seen.count + 1);
+    numbers[row] = (uint32_t)(number - 1);
+  }
+  tsp_map_clear(&seen);
+  return TSP_OK;
+}
+
+tsp_status tsp_intervals_finish(tsp_intervals *set, tsp_pulse *pulse) {
   tsp_rowset *rows = &set->rows;
-  uint32_t group = find_group(set, keys);
-  *TSP_PUSH(rows->memory, &set->group_of_row) = group;
-  tsp_row row = tsp_rowset_add(rows, 1);
-  tsp_rowset_put(rows, TSP_SPAN_TS, row, tsp_integer_item(ts));
-  tsp_rowset_put(rows, TSP_SPAN_DUR, row, tsp_integer_item(dur));
-  tsp_rowset_put(rows, TSP_INTERSECT_ID, row, tsp_rowset_keep(rows, id));
+  if (set->keys.count || !rows->count) return TSP_OK;
+  tsp_rowset_finish(rows);
+  tsp_buffer name = {.memory = rows->memory};
+  if (!set->key_count) {
+    find_group(set, 0, &name);
+    return TSP_OK;
+  }
+  uint32_t *numbers = set->group_of_row = tsp_alloc(rows->memory, rows->count * sizeof *numbers);
+  for (size_t i = 0; i < set->key_count; i++)
+    TSP_TRY(split_by(rows, TSP_INTERSECT_KEY + i, numbers, pulse));
+  /* Items that differ may still be the same text. */
+  TSP_ARRAY(uint32_t) groups = {0};
+  for (tsp_row row = 0; row < rows->count; row++) {
+    if (numbers[row] >= groups.count)
+      *TSP_PUSH(rows->memory, &groups) = find_group(set, row, &name);
+    numbers[row] = groups.items[numbers[row]];
+  }
+  tsp_release(rows->memory, groups.items);
+  return TSP_OK;
+}
+
+static tsp_status check_all_end(const tsp_rowset *rows, tsp_error *err) {
+  tsp_item_block block;
+  for (tsp_row row = 0; row < rows->count; row++) {
+    size_t at = row % TSP_BLOCK_ROWS;
+    if (at == 0) tsp_rowset_read(rows, TSP_SPAN_DUR, row, &block);
+    int64_t dur = block.kinds[at] == TSP_ITEM_INTEGER ? block.cells[at]
+                                                      : tsp_spans_time(rows, TSP_SPAN_DUR, row);
+    if (dur < 0)
+      return tsp_fail(err, TSP_BAD_INPUT,
+                      "interval intersect: the interval at ts %" PRId64
+                      " has the negative dur %" PRId64 ". Leave it out, or give it an end",
+                      tsp_spans_time(rows, TSP_SPAN_TS, row), dur);
+  }
+  return TSP_OK;
 }
 
 /* One set's part in the sweep. */
@@ -57,16 +117,18 @@ typedef struct lane {
   TSP_ARRAY(const tsp_span *) open; /* May still hold some that have ended. */
   const tsp_span *longest;          /* Of those that have started: the last to end. */
   const tsp_span *chosen;
-  size_t choice; /* Where that is in `open`. */
+  size_t choice;               /* Where that is in `open`. */
+  tsp_row met[TSP_BLOCK_ROWS]; /* For each pending row of the result. */
 } lane;
 
 typedef struct sweeper {
-  lane lanes[TSP_INTERSECT_MAX_SETS];
-  size_t count;
-  tsp_item keys[TSP_INTERSECT_MAX_KEYS];
-  size_t key_count;
+  const bool *wanted;
   tsp_pulse *pulse;
   tsp_rowset *out;
+  size_t pending;
+  int64_t ts[TSP_BLOCK_ROWS], dur[TSP_BLOCK_ROWS]; /* Of the pending rows. */
+  size_t count;
+  lane lanes[];
 } sweeper;
 
 static bool is_open(const tsp_span *span, int64_t ts) {
@@ -80,20 +142,40 @@ static void drop_ended(lane *self, int64_t ts) {
   self->open.count = kept;
 }
 
+static bool is_wanted(const sweeper *self, size_t column) {
+  return !self->wanted || self->wanted[column];
+}
+
+static void fetch(sweeper *self, size_t column, const lane *from, size_t source) {
+  if (is_wanted(self, column))
+    tsp_rowset_gather(self->out, column, self->out->count - (tsp_row)self->pending,
+                      &from->set->rows, source, from->met, self->pending);
+}
+
+static void flush(sweeper *self) {
+  tsp_row first = tsp_rowset_add(self->out, self->pending);
+  if (is_wanted(self, TSP_SPAN_TS))
+    tsp_rowset_put_integers(self->out, TSP_SPAN_TS, first, self->ts, self->pending);
+  if (is_wanted(self, TSP_SPAN_DUR))
+    tsp_rowset_put_integers(self->out, TSP_SPAN_DUR, first, self->dur, self->pending);
+  for (size_t i = 0; i < self->count; i++)
+    fetch(self, TSP_INTERSECT_ID + i, &self->lanes[i], TSP_INTERSECT_ID);
+  for (size_t i = 0; i < self->lanes[0].set->key_count; i++)
+    fetch(self, TSP_INTERSECT_KEY + i, &self->lanes[0], TSP_INTERSECT_KEY + i);
+  tsp_rowset_pack(self->out);
+  self->pending = 0;
+}
+
 static void emit(sweeper *self, int64_t ts) {
-  tsp_rowset *out = self->out;
-  tsp_row row = tsp_rowset_add(out, 1);
+  size_t at = self->pending++;
   int64_t end = INT64_MAX;
-  for (size_t i = 0; i < self->count; i++) {
-    const lane *from = &self->lanes[i];
+  for (lane *from = self->lanes; from < self->lanes + self->count; from++) {
     end = TSP_MIN(end, from->chosen->end);
-    tsp_value id = tsp_rowset_value(&from->set->rows, TSP_INTERSECT_ID, from->chosen->row);
-    tsp_rowset_put(out, TSP_INTERSECT_ID + i, row, tsp_rowset_keep(out, id));
+    from->met[at] = from->chosen->row;
   }
-  tsp_rowset_put(out, TSP_SPAN_TS, row, tsp_integer_item(ts));
-  tsp_rowset_put(out, TSP_SPAN_DUR, row, tsp_integer_item(tsp_span_duration(ts, end)));
-  for (size_t i = 0; i < self->key_count; i++)
-    tsp_rowset_put(out, TSP_INTERSECT_KEY + i, row, self->keys[i]);
+  self->ts[at] = ts;
+  self->dur[at] = tsp_span_duration(ts, end);
+  if (self->pending == TSP_BLOCK_ROWS) flush(self);
 }
 
 /* Emits the newcomer with each choice from the other lanes, counting through them as an odometer
@@ -156,24 +238,31 @@ static bool start_group(sweeper *self, uint32_t group) {
     at->open.count = 0;
     at->longest = NULL;
   }
-  for (size_t i = 0; i < self->key_count; i++)
-    self->keys[i] = tsp_rowset_keep(self->out, tsp_rowset_value(&first->keys, i, group));
   return true;
 }
 
-tsp_status tsp_intersect(tsp_intervals *const *sets, size_t count, tsp_pulse *pulse,
-                         tsp_rowset *out) {
-  sweeper self = {.count = count, .key_count = sets[0]->key_count, .pulse = pulse, .out = out};
+tsp_status tsp_intersect(tsp_intervals *const *sets, size_t count, const bool *wanted,
+                         tsp_pulse *pulse, tsp_rowset *out, tsp_error *err) {
+  sweeper *self = tsp_alloc(out->memory, sizeof *self + count * sizeof(lane));
+  self->wanted = wanted;
+  self->pulse = pulse;
+  self->out = out;
+  self->count = count;
   for (size_t i = 0; i < count; i++) {
-    self.lanes[i].set = sets[i];
-    TSP_TRY(tsp_spans_arrange(&sets[i]->rows, sets[i]->group_of_row.items, sets[i]->keys.count,
-                              pulse, &self.lanes[i].groups));
+    tsp_intervals *set = sets[i];
+    TSP_TRY(tsp_intervals_finish(set, pulse));
+    TSP_TRY(check_all_end(&set->rows, err));
+    self->lanes[i].set = set;
+    self->lanes[i].groups = tsp_spans_arrange(&set->rows, set->group_of_row, set->keys.count);
   }
   for (uint32_t group = 0; group < sets[0]->keys.count; group++)
-    if (start_group(&self, group)) TSP_TRY(sweep(&self));
+    if (start_group(self, group)) TSP_TRY(sweep(self));
+  flush(self);
+  tsp_rowset_finish(out);
   for (size_t i = 0; i < count; i++) { /* A set outlives this call, and may be used again. */
-    tsp_spans_release(&sets[i]->rows, &self.lanes[i].groups);
-    tsp_release(sets[i]->rows.memory, (void *)self.lanes[i].open.items);
+    tsp_spans_release(&self->lanes[i].groups);
+    tsp_release(sets[i]->rows.memory, (void *)self->lanes[i].open.items);
   }
+  tsp_release(out->memory, self);
   return TSP_OK;
 }

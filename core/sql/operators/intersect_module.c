@@ -12,10 +12,11 @@
  * The passes of sweeps.h go the same way. Their set may also be `__samples(id, ts, value, keys)`.
  *
  *   SELECT ts, value_0 AS open, key_0 AS cpu
- *   FROM __sweep_rows((SELECT __sweep('count', __intervals(id, ts, dur, cpu), 0) FROM a)) */
-#include <inttypes.h>
-
+ *   FROM __sweep_rows((SELECT __sweep('count', __intervals(id, ts, dur, cpu), 0) FROM a))
+ *
+ * intersect_producer.c reads the first form without SQLite. */
 #include "core/sql/functions.h"
+#include "core/sql/operators/bulk.h"
 #include "core/sql/operators/intersect.h"
 #include "core/sql/operators/operators.h"
 #include "core/sql/operators/sweeps.h"
@@ -41,6 +42,10 @@ typedef struct collector {
   tsp_intervals *set;
 } collector;
 
+static void put_argument(tsp_rowset *rows, size_t column, sqlite3_value *value) {
+  tsp_rowset_put(rows, column, rows->count - 1, tsp_rowset_keep(rows, tsp_sqlite_value(value)));
+}
+
 static tsp_status add_to_set(const tsp_call *call, bool is_sample, tsp_error *err) {
   if (call->argc < ARGUMENT_FIRST_KEY || call->argc > ARGUMENT_FIRST_KEY + TSP_INTERSECT_MAX_KEYS)
     return tsp_fail(err, TSP_BAD_INPUT,
@@ -52,16 +57,19 @@ static tsp_status add_to_set(const tsp_call *call, bool is_sample, tsp_error *er
   size_t key_count = (size_t)call->argc - ARGUMENT_FIRST_KEY;
   if (!self->set) self->set = tsp_intervals_new(self->memory, key_count);
 
-  int64_t ts = sqlite3_value_int64(call->argv[ARGUMENT_TS]);
-  int64_t dur = is_sample ? 0 : sqlite3_value_int64(call->argv[ARGUMENT_DUR]);
-  tsp_value keys[TSP_INTERSECT_MAX_KEYS];
-  for (size_t i = 0; i < key_count; i++)
-    keys[i] = tsp_sqlite_value(call->argv[ARGUMENT_FIRST_KEY + i]);
-  tsp_intervals_add(self->set, tsp_sqlite_value(call->argv[ARGUMENT_ID]), ts, dur, keys);
-  if (!is_sample) return TSP_OK;
   tsp_rowset *rows = &self->set->rows;
+  tsp_rowset_pack(rows);
+  tsp_row row = tsp_rowset_add(rows, 1);
+  int64_t dur = is_sample ? 0 : sqlite3_value_int64(call->argv[ARGUMENT_DUR]);
+  tsp_rowset_put(rows, TSP_SPAN_DUR, row, tsp_integer_item(dur));
+  tsp_rowset_put(rows, TSP_SPAN_TS, row,
+                 tsp_integer_item(sqlite3_value_int64(call->argv[ARGUMENT_TS])));
+  put_argument(rows, TSP_INTERSECT_ID, call->argv[ARGUMENT_ID]);
+  for (size_t i = 0; i < key_count; i++)
+    put_argument(rows, TSP_INTERSECT_KEY + i, call->argv[ARGUMENT_FIRST_KEY + i]);
+  if (!is_sample) return TSP_OK;
   tsp_value value = {TSP_VALUE_REAL, .real = sqlite3_value_double(call->argv[ARGUMENT_VALUE])};
-  tsp_rowset_put(rows, TSP_SAMPLE_VALUE, rows->count - 1, tsp_rowset_keep(rows, value));
+  tsp_rowset_put(rows, TSP_SAMPLE_VALUE, row, tsp_rowset_keep(rows, value));
   return TSP_OK;
 }
 
@@ -98,18 +106,6 @@ static tsp_rowset *return_rows(const tsp_call *call) {
   return &result->rows;
 }
 
-static tsp_status check_all_end(const tsp_rowset *rows, tsp_error *err) {
-  for (tsp_row row = 0; row < rows->count; row++) {
-    int64_t dur = tsp_rowset_get(rows, TSP_SPAN_DUR, row).cell;
-    if (dur < 0)
-      return tsp_fail(err, TSP_BAD_INPUT,
-                      "interval intersect: the interval at ts %" PRId64
-                      " has the negative dur %" PRId64 ". Leave it out, or give it an end",
-                      tsp_rowset_get(rows, TSP_SPAN_TS, row).cell, dur);
-  }
-  return TSP_OK;
-}
-
 /* NULL if any set is empty. */
 static tsp_status intersect(const tsp_call *call, tsp_error *err) {
   if (call->argc < 1 || call->argc > TSP_INTERSECT_MAX_SETS)
@@ -121,14 +117,15 @@ static tsp_status intersect(const tsp_call *call, tsp_error *err) {
     if (!sets[i]) return TSP_OK;
     if (sets[i]->key_count != sets[0]->key_count)
       return tsp_fail(err, TSP_BAD_INPUT, "interval intersect: the tables' partitions differ");
-    TSP_TRY(check_all_end(&sets[i]->rows, err));
   }
-  return tsp_intersect(sets, (size_t)call->argc, &call->catalog->pulse, return_rows(call));
+  return tsp_intersect(sets, (size_t)call->argc, NULL, &call->catalog->pulse, return_rows(call),
+                       err);
 }
 
 static tsp_status sweep(const tsp_call *call, tsp_error *err) {
-  const tsp_intervals *set = sqlite3_value_pointer(call->argv[1], SET_POINTER);
+  tsp_intervals *set = sqlite3_value_pointer(call->argv[1], SET_POINTER);
   if (!set) return TSP_OK;
+  TSP_TRY(tsp_intervals_finish(set, &call->catalog->pulse));
   return tsp_sweep(tsp_sqlite_text(call->argv[0]), set, sqlite3_value_int64(call->argv[2]),
                    &call->catalog->pulse, return_rows(call), err);
 }

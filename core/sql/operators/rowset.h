@@ -9,6 +9,7 @@
 
 #include "core/base/array.h"
 #include "core/sql/result.h"
+#include "core/store/packer.h"
 
 typedef enum tsp_item_kind {
   TSP_ITEM_NULL,
@@ -37,8 +38,11 @@ typedef struct tsp_row_chain {
 } tsp_row_chain;
 
 typedef struct tsp_rowset_column {
-  TSP_ARRAY(tsp_item_block *) blocks;
-  const tsp_pool *strings; /* A pool of the store. */
+  TSP_ARRAY(tsp_item_block *) blocks; /* NULL for those that have been packed. */
+  TSP_ARRAY(tsp_block) packed;        /* The first blocks, while they hold one kind. See bulk.h. */
+  tsp_item_kind packed_kind;
+  bool is_mixed;           /* The next block could not be packed. */
+  const tsp_pool *strings; /* The trace's. */
   struct tsp_lookup *lookup;
   tsp_row_chain order;
 } tsp_rowset_column;
@@ -48,6 +52,8 @@ typedef struct tsp_rowset {
   tsp_pool *bytes; /* Made on first use. Sets that share it can exchange items. */
   TSP_ARRAY(tsp_rowset_column) columns;
   tsp_row count;
+  tsp_packer packer;   /* Its heap is made on first use. */
+  size_t blocks_tried; /* For packing. */
 } tsp_rowset;
 
 static inline tsp_item tsp_cell_item(tsp_cell cell, tsp_type type) {
@@ -77,7 +83,7 @@ static inline tsp_rowset_column *tsp_rowset_column_at(tsp_rowset *set, size_t co
 
 void tsp_rowset_extend(tsp_rowset *set, size_t column, tsp_row row);
 
-/* The block that holds an item, or NULL if nothing has been put that far. */
+/* The block that holds an item, or NULL if it is packed or nothing has been put that far. */
 static inline tsp_item_block *tsp_rowset_block(const tsp_rowset *set, size_t column, tsp_row row) {
   if (column >= set->columns.count) return NULL;
   const tsp_rowset_column *items = &set->columns.items[column];
@@ -94,6 +100,13 @@ static inline void tsp_rowset_put(tsp_rowset *set, size_t column, tsp_row row, t
 
 /* NULL where nothing has been put, as at TSP_NO_ROW. */
 static inline tsp_item tsp_rowset_get(const tsp_rowset *set, size_t column, tsp_row row) {
+  if (column >= set->columns.count || row >= set->count) return (tsp_item){TSP_ITEM_NULL, 0};
+  const tsp_rowset_column *items = &set->columns.items[column];
+  if (row / TSP_BLOCK_ROWS < items->packed.count) {
+    tsp_cell cell = tsp_block_get(&items->packed.items[row / TSP_BLOCK_ROWS], set->packer.heap,
+                                  row % TSP_BLOCK_ROWS);
+    return (tsp_item){cell == TSP_NULL ? TSP_ITEM_NULL : items->packed_kind, cell};
+  }
   const tsp_item_block *block = tsp_rowset_block(set, column, row);
   if (!block) return (tsp_item){TSP_ITEM_NULL, 0};
   return (tsp_item){block->kinds[row % TSP_BLOCK_ROWS], block->cells[row % TSP_BLOCK_ROWS]};

@@ -2,12 +2,14 @@
  *
  * Each input is read once and arranged by partition. Within a partition the two sides are walked
  * together, always leaving the span that ends first. That finds every overlap only if no side
- * overlaps itself, so that is checked first. */
+ * overlaps itself, so that is checked first. The sweep notes which rows met, and their columns are
+ * fetched a block at a time. */
 #include "core/sql/operators/span_join.h"
 
 #include <inttypes.h>
 
 #include "core/base/map.h"
+#include "core/sql/operators/bulk.h"
 #include "core/sql/operators/spans.h"
 #include "core/store/index.h"
 
@@ -15,7 +17,8 @@ typedef struct side_data {
   tsp_rowset rows;
   uint32_t *group_of_row; /* NULL if it has no partitions. */
   tsp_span_groups groups;
-  TSP_ARRAY(size_t) payload; /* The columns to copy. */
+  TSP_ARRAY(size_t) payload;   /* The columns to copy. */
+  tsp_row met[TSP_BLOCK_ROWS]; /* For each pending row of the join. */
 } side_data;
 
 typedef struct joiner {
@@ -26,6 +29,8 @@ typedef struct joiner {
   side_data sides[2];
   TSP_ARRAY(tsp_cell) partitions; /* Of both sides. */
   tsp_map group_of_partition;     /* Plus one. */
+  size_t pending;
+  tsp_cell leading[TSP_SPAN_PARTITION + 1][TSP_BLOCK_ROWS]; /* Of the pending rows. */
 } joiner;
 
 static tsp_status read_side(joiner *self, size_t number, tsp_error *err) {
@@ -42,13 +47,7 @@ static tsp_status read_side(joiner *self, size_t number, tsp_error *err) {
   data->rows = (tsp_rowset){.memory = self->scratch, .bytes = tsp_rowset_bytes(self->out)};
   tsp_input_request request = {&side->input, self->request->conditions[number], sources,
                                join->width};
-  TSP_TRY(tsp_input_read(&request, join->catalog, &data->rows, err));
-  for (size_t i = 0; i < data->payload.count; i++) {
-    size_t column = data->payload.items[i];
-    const tsp_pool *strings = tsp_rowset_column_at(&data->rows, column)->strings;
-    tsp_rowset_column_at(self->out, column)->strings = strings;
-  }
-  return TSP_OK;
+  return tsp_input_read(&request, join->catalog, &data->rows, err);
 }
 
 /* Partitions are numbered as they are met. Rows whose partition is NULL are left out. */
@@ -57,20 +56,25 @@ static tsp_status group_rows(joiner *self, size_t number, tsp_error *err) {
   side_data *data = &self->sides[number];
   if (!side->partition) return TSP_OK;
   data->group_of_row = tsp_alloc(self->scratch, data->rows.count * sizeof(uint32_t));
+  tsp_item_block block;
   for (tsp_row row = 0; row < data->rows.count; row++) {
-    tsp_item item = tsp_rowset_get(&data->rows, TSP_SPAN_PARTITION, row);
+    size_t at = row % TSP_BLOCK_ROWS;
+    if (at == 0) {
+      tsp_rowset_read(&data->rows, TSP_SPAN_PARTITION, row, &block);
+      TSP_TRY(tsp_operator_pulse(&self->join->catalog->pulse, TSP_BLOCK_ROWS));
+    }
     data->group_of_row[row] = TSP_NO_GROUP;
-    if (item.kind == TSP_ITEM_NULL) continue;
-    if (item.kind != TSP_ITEM_INTEGER)
+    if (block.kinds[at] == TSP_ITEM_NULL) continue;
+    if (block.kinds[at] != TSP_ITEM_INTEGER)
       return tsp_fail(
           err, TSP_BAD_INPUT,
           "SPAN_JOIN: partition is not an INT column: %s of %s. Partition by its hash()",
           side->partition, side->input.name);
-    uint64_t group = tsp_map_get(&self->group_of_partition, (uint64_t)item.cell, 0);
+    uint64_t group = tsp_map_get(&self->group_of_partition, (uint64_t)block.cells[at], 0);
     if (!group) {
-      *TSP_PUSH(self->scratch, &self->partitions) = item.cell;
+      *TSP_PUSH(self->scratch, &self->partitions) = block.cells[at];
       group = self->partitions.count;
-      tsp_map_set(&self->group_of_partition, (uint64_t)item.cell, 0, group);
+      tsp_map_set(&self->group_of_partition, (uint64_t)block.cells[at], 0, group);
     }
     data->group_of_row[row] = (uint32_t)(group - 1);
   }
@@ -95,20 +99,18 @@ static tsp_status fail_overlap(const tsp_join_side *side, tsp_cell partition, co
                   err->message);
 }
 
-static tsp_status arrange_side(joiner *self, size_t number, tsp_error *err) {
+/* One side's spans for a partition. A side without partitions is read and checked only once. */
+static tsp_status load_side(joiner *self, size_t number, size_t group, tsp_cell partition,
+                            tsp_span_list *out, tsp_error *err) {
   const tsp_join_side *side = &self->join->sides[number];
-  side_data *data = &self->sides[number];
-  size_t group_count = side->partition ? self->partitions.count : 1;
-  TSP_TRY(tsp_spans_arrange(&data->rows, data->group_of_row, group_count,
-                            &self->join->catalog->pulse, &data->groups));
-  for (size_t group = 0; group < group_count; group++) {
-    tsp_span_list spans = tsp_spans_of(&data->groups, group);
-    for (size_t i = 1; i < spans.count; i++)
-      if (spans.items[i].ts < spans.items[i - 1].end)
-        return fail_overlap(side, side->partition ? self->partitions.items[group] : 0,
-                            &spans.items[i - 1], err);
-  }
-  return TSP_OK;
+  tsp_span_groups *groups = &self->sides[number].groups;
+  bool is_known = !side->partition && groups->loaded;
+  *out = tsp_spans_of(groups, side->partition ? group : 0);
+  if (is_known) return TSP_OK;
+  for (size_t i = 1; i < out->count; i++)
+    if (out->items[i].ts < out->items[i - 1].end)
+      return fail_overlap(side, partition, &out->items[i - 1], err);
+  return tsp_operator_pulse(&self->join->catalog->pulse, out->count);
 }
 
 /* A place in one side of a partition: a span, or a gap, which has no row. */
@@ -158,45 +160,51 @@ static bool meet(const walker *a, const walker *b) {
   return covers(&a->at, b->at.ts) || covers(&b->at, a->at.ts);
 }
 
-static void emit(joiner *self, const walker *sides, tsp_cell partition) {
-  const tsp_span *a = &sides[0].at;
-  const tsp_span *b = &sides[1].at;
-  int64_t ts = TSP_MAX(a->ts, b->ts);
-  int64_t dur =
-      a->unfinished || b->unfinished ? -1 : tsp_span_duration(ts, TSP_MIN(a->end, b->end));
-  tsp_cell leading[] = {ts, dur, partition};
-  tsp_row row = tsp_rowset_add(self->out, 1);
-  for (size_t i = 0; i < TSP_MIN(self->join->first_payload, TSP_COUNT_OF(leading)); i++)
+static void flush(joiner *self) {
+  tsp_row first = tsp_rowset_add(self->out, self->pending);
+  for (size_t i = 0; i < TSP_MIN(self->join->first_payload, TSP_COUNT_OF(self->leading)); i++)
     if (tsp_column_is_used(self->request->used_columns, i))
-      tsp_rowset_put(self->out, i, row, tsp_integer_item(leading[i]));
-  for (size_t number = 0; number < 2; number++) {
-    const side_data *data = &self->sides[number];
+      tsp_rowset_put_integers(self->out, i, first, self->leading[i], self->pending);
+  for (const side_data *data = self->sides; data < self->sides + 2; data++)
     for (size_t i = 0; i < data->payload.count; i++) {
       size_t column = data->payload.items[i];
-      tsp_rowset_put(self->out, column, row,
-                     tsp_rowset_get(&data->rows, column, sides[number].at.row));
+      tsp_rowset_gather(self->out, column, first, &data->rows, column, data->met, self->pending);
     }
-  }
+  tsp_rowset_pack(self->out);
+  self->pending = 0;
 }
 
-static tsp_status sweep(joiner *self, size_t group, tsp_cell partition) {
+static inline void emit(joiner *self, const tsp_span *a, const tsp_span *b, tsp_cell partition) {
+  size_t at = self->pending++;
+  int64_t ts = TSP_MAX(a->ts, b->ts);
+  self->leading[TSP_SPAN_TS][at] = ts;
+  self->leading[TSP_SPAN_DUR][at] =
+      a->unfinished || b->unfinished ? -1 : tsp_span_duration(ts, TSP_MIN(a->end, b->end));
+  self->leading[TSP_SPAN_PARTITION][at] = partition;
+  self->sides[0].met[at] = a->row;
+  self->sides[1].met[at] = b->row;
+  if (self->pending == TSP_BLOCK_ROWS) flush(self);
+}
+
+static tsp_status sweep(joiner *self, size_t group, tsp_cell partition, tsp_error *err) {
   walker sides[2];
   for (size_t i = 0; i < 2; i++) {
-    const tsp_join_side *side = &self->join->sides[i];
-    tsp_span_list spans = tsp_spans_of(&self->sides[i].groups, side->partition ? group : 0);
-    sides[i] = (walker){{.end = INT64_MIN}, spans.items, spans.items + spans.count, side->has_gaps};
-    if (!advance(&sides[i])) return TSP_OK;
+    tsp_span_list spans;
+    TSP_TRY(load_side(self, i, group, partition, &spans, err));
+    sides[i] = (walker){
+        {.end = INT64_MIN}, spans.items, spans.items + spans.count, self->join->sides[i].has_gaps};
   }
+  walker *left = &sides[0];
+  walker *right = &sides[1];
+  if (!advance(left) || !advance(right)) return TSP_OK;
   for (;;) {
-    walker *left = &sides[0];
-    walker *right = &sides[1];
     /* At a tie a gap is left first, and otherwise the right side, as Perfetto does. That decides
      * which span an instant on a boundary meets. */
     bool left_first = left->at.end != right->at.end ? left->at.end < right->at.end
                                                     : in_gap(left) && !in_gap(right);
     walker *leaving = left_first ? left : right;
     if (meet(left, right))
-      emit(self, sides, partition);
+      emit(self, &left->at, &right->at, partition);
     else
       skip_before(leaving, (left_first ? right : left)->at.ts);
     if (!advance(leaving)) return TSP_OK;
@@ -204,23 +212,34 @@ static tsp_status sweep(joiner *self, size_t group, tsp_cell partition) {
   }
 }
 
-static tsp_status sweep_partitions(joiner *self) {
+static tsp_status sweep_partitions(joiner *self, tsp_error *err) {
   if (self->partitions.count) tsp_index_sort_cells(self->partitions.items, self->partitions.count);
   for (size_t i = 0; i < self->partitions.count; i++) {
     tsp_cell partition = self->partitions.items[i];
     size_t group = tsp_map_get(&self->group_of_partition, (uint64_t)partition, 0) - 1;
-    TSP_TRY(sweep(self, group, partition));
+    TSP_TRY(sweep(self, group, partition, err));
   }
   return TSP_OK;
 }
 
 tsp_status tsp_span_join_run(const tsp_span_join *join, const tsp_join_request *request,
                              tsp_memory *scratch, tsp_rowset *out, tsp_error *err) {
-  joiner self = {join, request, scratch, out, .group_of_partition.memory = scratch};
+  joiner *self = TSP_NEW(scratch, joiner); /* Joins nest, and this is too large for the stack. */
+  self->join = join;
+  self->request = request;
+  self->scratch = self->group_of_partition.memory = scratch;
+  self->out = out;
   for (size_t i = 0; i < 2; i++) {
-    TSP_TRY(read_side(&self, i, err));
-    TSP_TRY(group_rows(&self, i, err));
+    TSP_TRY(read_side(self, i, err));
+    TSP_TRY(group_rows(self, i, err));
   }
-  for (size_t i = 0; i < 2; i++) TSP_TRY(arrange_side(&self, i, err));
-  return join->first_payload > TSP_SPAN_PARTITION ? sweep_partitions(&self) : sweep(&self, 0, 0);
+  for (side_data *data = self->sides; data < self->sides + 2; data++) {
+    data->groups = tsp_spans_arrange(&data->rows, data->group_of_row, self->partitions.count);
+    tsp_release(scratch, data->group_of_row);
+  }
+  TSP_TRY(join->first_payload > TSP_SPAN_PARTITION ? sweep_partitions(self, err)
+                                                   : sweep(self, 0, 0, err));
+  flush(self);
+  tsp_rowset_finish(out);
+  return TSP_OK;
 }

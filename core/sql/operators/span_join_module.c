@@ -8,9 +8,11 @@
 #include "core/base/buffer.h"
 #include "core/sql/connection.h"
 #include "core/sql/operators/operators.h"
+#include "core/sql/operators/produce.h"
 #include "core/sql/operators/span_join.h"
 #include "core/sql/operators/spans.h"
 #include "core/sql/tokenizer.h"
+#include "core/sql/values.h"
 
 /* SQLite's arguments to xConnect come before the user's. */
 enum { ARGUMENT_MODULE = 0, ARGUMENT_FIRST_SIDE = 3 };
@@ -28,6 +30,9 @@ typedef struct table {
   answer *answers;
   size_t open_cursors;
 } table;
+
+/* How a name leads to its table: SQLite plans a query on it. */
+static _Thread_local table *last_planned;
 
 typedef struct cursor {
   tsp_rowset_cursor base;
@@ -118,16 +123,22 @@ static tsp_status lay_out_columns(table *self, tsp_error *err) {
   return add_payload(join, 1, err);
 }
 
+static tsp_input_column column_of(const tsp_span_join *join, size_t column) {
+  if (column < join->first_payload) {
+    const char *names[] = {"ts", "dur", partition_name(join)};
+    return (tsp_input_column){names[TSP_MIN(column, TSP_SPAN_PARTITION)], "BIGINT"};
+  }
+  const tsp_join_side *side = &join->sides[join->sides[0].sources[column] == TSP_NO_COLUMN];
+  return side->input.columns.items[side->sources[column]];
+}
+
 static tsp_status declare(const tsp_span_join *join, tsp_error *err) {
   sqlite3 *db = join->catalog->db;
   sqlite3_str *text = sqlite3_str_new(db);
-  sqlite3_str_appendall(text, "CREATE TABLE x(ts BIGINT, dur BIGINT");
-  if (partition_name(join)) sqlite3_str_appendf(text, ", \"%w\" BIGINT", partition_name(join));
-  for (size_t i = join->first_payload; i < join->width; i++) {
-    const tsp_join_side *side = &join->sides[join->sides[0].sources[i] == TSP_NO_COLUMN];
-    const tsp_input_column *column = &side->input.columns.items[side->sources[i]];
-    sqlite3_str_appendf(text, ", \"%w\"", column->name);
-    if (*column->type) sqlite3_str_appendf(text, " \"%w\"", column->type);
+  for (size_t i = 0; i < join->width; i++) {
+    tsp_input_column column = column_of(join, i);
+    sqlite3_str_appendf(text, "%s\"%w\"", i ? ", " : "CREATE TABLE x(", column.name);
+    if (*column.type) sqlite3_str_appendf(text, " \"%w\"", column.type);
   }
   sqlite3_str_appendall(text, ")");
   return tsp_connection_check(db, tsp_operator_declare(db, text), err);
@@ -206,26 +217,35 @@ static bool may_filter(const tsp_span_join *join, const tsp_join_side *side, int
   return !side->has_gaps || (size_t)column < join->first_payload;
 }
 
+/* Adds to the condition on one input, which starts at `start` in `sql`, if the hint allows. */
+static void write_hint(const tsp_span_join *join, const tsp_join_side *side,
+                       const tsp_producer_hint *hint, int start, sqlite3_str *sql) {
+  const char *op = spell_operator(hint->op);
+  tsp_value constant = hint->constant;
+  if (!op || !may_filter(join, side, (int)hint->column, hint->op)) return;
+  if (constant.type == TSP_VALUE_TEXT ? memchr(constant.bytes.data, 0, constant.bytes.size) != NULL
+                                      : constant.type != TSP_VALUE_INTEGER)
+    return;
+  sqlite3_str_appendf(sql, "%s\"%w\" %s ", sqlite3_str_length(sql) > start ? " AND " : "",
+                      side->input.columns.items[side->sources[hint->column]].name, op);
+  if (constant.type == TSP_VALUE_TEXT)
+    sqlite3_str_appendf(sql, "%.*Q", TSP_STR_ARGS(constant.bytes));
+  else
+    sqlite3_str_appendf(sql, "%lld", (sqlite3_int64)constant.integer);
+}
+
 static void write_condition(const tsp_span_join *join, const tsp_join_side *side,
                             sqlite3_index_info *info, sqlite3_str *sql) {
-  const char *separator = "";
+  int start = sqlite3_str_length(sql);
   for (int i = 0; i < info->nConstraint; i++) {
     const struct sqlite3_index_constraint *constraint = &info->aConstraint[i];
-    const char *op = spell_operator(constraint->op);
-    if (!op || !constraint->usable || !may_filter(join, side, constraint->iColumn, constraint->op))
-      continue;
+    if (!spell_operator(constraint->op) || !constraint->usable || constraint->iColumn < 0) continue;
     sqlite3_value *constant = NULL;
     sqlite3_vtab_rhs_value(info, i, &constant);
     if (!constant || sqlite3_stricmp(sqlite3_vtab_collation(info, i), "BINARY") != 0) continue;
-    int type = sqlite3_value_type(constant);
-    if (type != SQLITE_INTEGER && type != SQLITE_TEXT) continue;
-    const char *name = side->input.columns.items[side->sources[constraint->iColumn]].name;
-    sqlite3_str_appendf(sql, "%s\"%w\" %s ", separator, name, op);
-    if (type == SQLITE_TEXT)
-      sqlite3_str_appendf(sql, "%Q", sqlite3_value_text(constant));
-    else
-      sqlite3_str_appendf(sql, "%lld", sqlite3_value_int64(constant));
-    separator = " AND ";
+    tsp_producer_hint hint = {(size_t)constraint->iColumn, constraint->op,
+                              tsp_sqlite_value(constant)};
+    write_hint(join, side, &hint, start, sql);
   }
 }
 
@@ -240,7 +260,8 @@ static bool has_order(const tsp_span_join *join, const sqlite3_index_info *info)
 
 /* A plan is both conditions, a newline, the size of the first, and the used columns. */
 static int best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
-  const tsp_span_join *join = &((const table *)vtab)->join;
+  last_planned = (table *)vtab;
+  const tsp_span_join *join = &last_planned->join;
   sqlite3_str *plan = sqlite3_str_new(join->catalog->db);
   write_condition(join, &join->sides[0], info, plan);
   int left_size = sqlite3_str_length(plan);
@@ -330,6 +351,58 @@ static int close_cursor(sqlite3_vtab_cursor *base) {
     tsp_memory_free(done->rows.memory);
   }
   return SQLITE_OK;
+}
+
+typedef struct producer {
+  tsp_producer base;
+  const tsp_span_join *join;
+} producer;
+
+static tsp_status fill(const tsp_producer *base, const tsp_producer_request *request,
+                       tsp_memory *scratch, tsp_rowset *out, tsp_error *err) {
+  const tsp_span_join *join = ((const producer *)base)->join;
+  tsp_join_request asked = {0};
+  for (size_t i = 0; i < join->width; i++)
+    asked.used_columns |= (uint64_t)request->wanted[i] << TSP_MIN(i, 63);
+  for (size_t side = 0; side < 2; side++) {
+    sqlite3_str *sql = sqlite3_str_new(join->catalog->db);
+    for (size_t i = 0; i < request->hint_count; i++)
+      write_hint(join, &join->sides[side], &request->hints[i], 0, sql);
+    char *condition = sqlite3_str_finish(sql);
+    tsp_memory_defer(scratch, sqlite3_free, condition);
+    asked.conditions[side] = tsp_str_of(condition ? condition : "");
+  }
+  return tsp_span_join_run(join, &asked, scratch, out, err);
+}
+
+static tsp_status make(const tsp_producer *self, const tsp_producer_request *request,
+                       tsp_memory *memory, tsp_table **out, tsp_error *err) {
+  return tsp_operator_produce(self, request, fill, NULL, memory, out, err);
+}
+
+const tsp_producer *tsp_producer_find(tsp_catalog *catalog, const char *name, tsp_memory *memory) {
+  if (!tsp_operator_may_produce()) return NULL;
+  if (sqlite3_table_column_metadata(catalog->db, NULL, name, NULL, NULL, NULL, NULL, NULL, NULL))
+    return NULL; /* A view, which may be one of a span join. */
+  tsp_buffer sql = {.memory = memory};
+  tsp_buffer_printf(&sql, "SELECT 1 FROM ");
+  tsp_input_quote(&sql, name);
+  tsp_error ignored;
+  sqlite3_stmt *statement = NULL; /* While it lasts, so does the table. */
+  last_planned = NULL;
+  if (tsp_input_prepare(catalog->db, (const char *)sql.data, memory, &statement, &ignored) ||
+      !last_planned)
+    return NULL;
+  const tsp_span_join *join = &last_planned->join;
+  const char **names = tsp_alloc(memory, join->width * sizeof(const char *));
+  const char **types = tsp_alloc(memory, join->width * sizeof(const char *));
+  for (size_t i = 0; i < join->width; i++) {
+    names[i] = column_of(join, i).name;
+    types[i] = column_of(join, i).type;
+  }
+  producer *self = TSP_NEW(memory, producer);
+  *self = (producer){{names, types, join->width, make}, join};
+  return &self->base;
 }
 
 static const sqlite3_module module = {

@@ -4,7 +4,9 @@
 
 #include <stdlib.h>
 
-static int64_t read_time(const tsp_rowset *rows, size_t column, tsp_row row) {
+#include "core/sql/operators/bulk.h"
+
+int64_t tsp_spans_time(const tsp_rowset *rows, size_t column, tsp_row row) {
   tsp_item item = tsp_rowset_get(rows, column, row);
   if (TSP_LIKELY(item.kind == TSP_ITEM_INTEGER)) return item.cell;
   tsp_value value = tsp_rowset_value(rows, column, row);
@@ -13,12 +15,25 @@ static int64_t read_time(const tsp_rowset *rows, size_t column, tsp_row row) {
   return value.real >= 0x1p63 ? INT64_MAX : (int64_t)fmax(value.real, -0x1p63);
 }
 
-static tsp_span read_span(const tsp_rowset *rows, tsp_row row) {
-  int64_t ts = read_time(rows, TSP_SPAN_TS, row);
-  int64_t dur = read_time(rows, TSP_SPAN_DUR, row);
-  int64_t end = ts;
-  if (dur > 0 && __builtin_add_overflow(ts, dur, &end)) end = INT64_MAX;
-  return (tsp_span){ts, end, row, dur < 0};
+static void read_times(const tsp_rowset *set, size_t column, const tsp_row *rows, size_t count,
+                       int64_t *out) {
+  if (tsp_rowset_pick(set, column, rows, count, out) == TSP_ITEM_INTEGER) {
+    for (size_t i = 0; i < count; i++) out[i] = out[i] == TSP_NULL ? 0 : out[i];
+  } else {
+    for (size_t i = 0; i < count; i++) out[i] = tsp_spans_time(set, column, rows[i]);
+  }
+}
+
+static void read_spans(const tsp_rowset *set, const tsp_row *rows, size_t count, tsp_span *out) {
+  int64_t ts[TSP_BLOCK_ROWS];
+  int64_t dur[TSP_BLOCK_ROWS];
+  read_times(set, TSP_SPAN_TS, rows, count, ts);
+  read_times(set, TSP_SPAN_DUR, rows, count, dur);
+  for (size_t i = 0; i < count; i++) {
+    int64_t end = ts[i];
+    if (dur[i] > 0 && __builtin_add_overflow(ts[i], dur[i], &end)) end = INT64_MAX;
+    out[i] = (tsp_span){ts[i], end, rows[i], dur[i] < 0};
+  }
 }
 
 static int compare_spans(const void *first, const void *second) {
@@ -29,33 +44,59 @@ static int compare_spans(const void *first, const void *second) {
   return a->row < b->row ? -1 : a->row > b->row;
 }
 
+/* If the starts are in order, only spans that start together are sorted. */
 static void sort_spans(tsp_span *spans, size_t count) {
-  size_t ordered = 1;
-  while (ordered < count && compare_spans(&spans[ordered - 1], &spans[ordered]) < 0) ordered++;
-  if (ordered < count) qsort(spans, count, sizeof *spans, compare_spans);
+  for (size_t first = 0, last = 1; last < count; first = last++) {
+    while (last < count && spans[last].ts == spans[first].ts) last++;
+    if (last < count && spans[last].ts < spans[first].ts) {
+      qsort(spans, count, sizeof *spans, compare_spans);
+      return;
+    }
+    if (last - first > 1) qsort(spans + first, last - first, sizeof *spans, compare_spans);
+  }
 }
 
-tsp_status tsp_spans_arrange(const tsp_rowset *rows, const uint32_t *groups, size_t group_count,
-                             tsp_pulse *pulse, tsp_span_groups *out) {
-  size_t *starts = tsp_alloc(rows->memory, (group_count + 2) * sizeof *starts);
-  for (tsp_row row = 0; row < rows->count; row++) {
-    size_t group = groups ? groups[row] : 0;
-    if (group != TSP_NO_GROUP) starts[group + 2]++;
+tsp_span_groups tsp_spans_arrange(const tsp_rowset *rows, const uint32_t *groups,
+                                  size_t group_count) {
+  tsp_span_groups out = {rows,
+                         .starts = tsp_alloc(rows->memory, (group_count + 2) * sizeof(size_t))};
+  size_t largest = 0;
+  if (groups) {
+    for (tsp_row row = 0; row < rows->count; row++)
+      if (groups[row] != TSP_NO_GROUP) out.starts[(size_t)groups[row] + 2]++;
+    for (size_t group = 0; group < group_count; group++) {
+      largest = TSP_MAX(largest, out.starts[group + 2]);
+      out.starts[group + 2] += out.starts[group + 1];
+    }
+    out.rows = tsp_alloc(rows->memory, out.starts[group_count + 1] * sizeof(tsp_row));
+    size_t *next = out.starts + 1; /* Once filled, each group's end is the next group's start. */
+    for (tsp_row row = 0; row < rows->count; row++)
+      if (groups[row] != TSP_NO_GROUP) out.rows[next[groups[row]]++] = row;
+  } else {
+    largest = out.starts[1] = rows->count;
   }
-  for (size_t group = 0; group < group_count; group++) starts[group + 2] += starts[group + 1];
+  out.spans = tsp_alloc(rows->memory, largest * sizeof(tsp_span));
+  return out;
+}
 
-  tsp_span *spans = tsp_alloc(rows->memory, starts[group_count + 1] * sizeof *spans);
-  size_t *next = starts + 1; /* Once filled, each group's end is the next group's start. */
-  for (tsp_row row = 0; row < rows->count; row++) {
-    size_t group = groups ? groups[row] : 0;
-    if (group != TSP_NO_GROUP) spans[next[group]++] = read_span(rows, row);
-    TSP_TRY(tsp_operator_pulse(pulse, 1));
+void tsp_spans_release(const tsp_span_groups *groups) {
+  tsp_release(groups->set->memory, groups->rows);
+  tsp_release(groups->set->memory, groups->starts);
+  tsp_release(groups->set->memory, groups->spans);
+}
+
+tsp_span_list tsp_spans_of(tsp_span_groups *groups, size_t group) {
+  size_t start = groups->starts[group];
+  tsp_span_list list = {groups->spans, groups->starts[group + 1] - start};
+  if (groups->loaded == group + 1) return list;
+  tsp_row in_order[TSP_BLOCK_ROWS];
+  for (size_t done = 0; done < list.count; done += TSP_BLOCK_ROWS) {
+    size_t count = TSP_MIN(list.count - done, TSP_BLOCK_ROWS);
+    for (size_t i = 0; !groups->rows && i < count; i++) in_order[i] = (tsp_row)(done + i);
+    read_spans(groups->set, groups->rows ? groups->rows + start + done : in_order, count,
+               groups->spans + done);
   }
-  for (size_t group = 0; group < group_count; group++) {
-    size_t count = starts[group + 1] - starts[group];
-    sort_spans(spans + starts[group], count);
-    TSP_TRY(tsp_operator_pulse(pulse, count));
-  }
-  *out = (tsp_span_groups){spans, starts};
-  return TSP_OK;
+  sort_spans(groups->spans, list.count);
+  groups->loaded = group + 1;
+  return list;
 }

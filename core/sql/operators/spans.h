@@ -21,24 +21,24 @@ typedef struct tsp_span_list {
 } tsp_span_list;
 
 typedef struct tsp_span_groups {
-  tsp_span *spans;
-  size_t *starts; /* Group g has spans[starts[g]] up to spans[starts[g + 1]]. */
+  const tsp_rowset *set;
+  tsp_row *rows;   /* By group. NULL if all are in one. */
+  size_t *starts;  /* Group g has rows[starts[g]] up to rows[starts[g + 1]]. */
+  tsp_span *spans; /* Of one group at a time, with room for the largest. */
+  size_t loaded;   /* That group, plus one. */
 } tsp_span_groups;
 
-/* `groups` has each row's group, or TSP_NO_GROUP to leave it out; NULL puts all in group 0. Times
- * are read as CAST would read them, and NULL as 0. The result is in the set's scope. May unwind. */
-tsp_status tsp_spans_arrange(const tsp_rowset *rows, const uint32_t *groups, size_t group_count,
-                             tsp_pulse *pulse, tsp_span_groups *out);
+/* `groups` has each row's group, or TSP_NO_GROUP to leave it out; NULL puts all in group 0. The
+ * result is in the set's scope. May unwind. */
+tsp_span_groups tsp_spans_arrange(const tsp_rowset *rows, const uint32_t *groups,
+                                  size_t group_count);
+void tsp_spans_release(const tsp_span_groups *groups);
 
-static inline void tsp_spans_release(const tsp_rowset *rows, const tsp_span_groups *groups) {
-  tsp_release(rows->memory, groups->spans);
-  tsp_release(rows->memory, groups->starts);
-}
+/* A group's spans by start and then end, which last until another group is asked for. */
+tsp_span_list tsp_spans_of(tsp_span_groups *groups, size_t group);
 
-static inline tsp_span_list tsp_spans_of(const tsp_span_groups *groups, size_t group) {
-  size_t start = groups->starts[group];
-  return (tsp_span_list){groups->spans + start, groups->starts[group + 1] - start};
-}
+/* A ts or dur as CAST would read it, and NULL as 0. */
+int64_t tsp_spans_time(const tsp_rowset *rows, size_t column, tsp_row row);
 
 /* The time from `ts` to `end`, or the longest there is. */
 static inline int64_t tsp_span_duration(int64_t ts, int64_t end) {

@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "core/sql/operators/bulk.h"
+
 typedef struct sweeper {
   const tsp_intervals *set;
   int64_t argument;
@@ -14,6 +16,7 @@ typedef struct sweeper {
 
 /* Adds a row, whose values are for the caller to put. */
 static void emit(sweeper *self, int64_t ts, int64_t end) {
+  tsp_rowset_pack(self->out);
   tsp_row row = tsp_rowset_add(self->out, 1);
   tsp_rowset_put(self->out, TSP_SPAN_TS, row, tsp_integer_item(ts));
   tsp_rowset_put(self->out, TSP_SPAN_DUR, row, tsp_integer_item(tsp_span_duration(ts, end)));
@@ -197,8 +200,7 @@ tsp_status tsp_sweep(tsp_str name, const tsp_intervals *set, int64_t argument, t
                      tsp_rowset *out, tsp_error *err) {
   pass *run = find_pass(name);
   if (!run) return tsp_fail(err, TSP_BAD_INPUT, "unknown sweep '%.*s'", TSP_STR_ARGS(name));
-  tsp_span_groups groups;
-  TSP_TRY(tsp_spans_arrange(&set->rows, set->group_of_row.items, set->keys.count, pulse, &groups));
+  tsp_span_groups groups = tsp_spans_arrange(&set->rows, set->group_of_row, set->keys.count);
   sweeper self = {set, argument, pulse, .out = out};
   for (tsp_row group = 0; group < set->keys.count; group++) {
     for (size_t i = 0; i < set->key_count; i++)
@@ -209,6 +211,6 @@ tsp_status tsp_sweep(tsp_str name, const tsp_intervals *set, int64_t argument, t
     TSP_TRY(tsp_operator_pulse(pulse, spans.count));
   }
   tsp_release(out->memory, self.work.items);
-  tsp_spans_release(&set->rows, &groups);
+  tsp_spans_release(&groups);
   return TSP_OK;
 }
