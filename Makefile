@@ -88,4 +88,4 @@ clean:
 	rm -rf build
 
 -include $(patsubst %.o,%.d,$(CORE_OBJECTS) $(MAIN_OBJECTS) $(SERVER_OBJECTS) $(TEST_OBJECTS) \
-  $(TEST_SUPPORT))
+  $(TEST_SUPPORT) $(FUZZ_TARGETS) $(FUZZ_DRIVER))
