@@ -1,11 +1,11 @@
 /* sections.c: readies a file's DWARF for libdw. See file.h.
  *
- * Left to itself, libdw inflates every debug section, whether or not it will be read, and
+ * Left to itself, libdw inflates every debug section, slowly, whether or not it will be read, and
  * knows no zstd. So its view of the file, which is ours alone, is edited first. */
 #include "core/symbols/binary.h"
 
 #ifdef TSP_HAVE_libdw
-#include <zlib.h>
+#include <libdeflate.h>
 #include <zstd.h>
 
 #include "core/symbols/elf/file.h"
@@ -27,9 +27,11 @@ static bool is_needed(const char *name, tsp_dwarf_use use) {
 static bool expand(GElf_Word method, tsp_str packed, void *out, size_t size) {
   if (method == COMPRESSED_BY_ZSTD)
     return ZSTD_decompress(out, size, packed.data, packed.size) == size;
-  uLongf written = size;
-  return uncompress(out, &written, (const Bytef *)packed.data, packed.size) == Z_OK &&
-         written == size;
+  struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
+  bool done = inflater && libdeflate_zlib_decompress(inflater, packed.data, packed.size, out, size,
+                                                     NULL) == LIBDEFLATE_SUCCESS;
+  libdeflate_free_decompressor(inflater);
+  return done;
 }
 
 static bool decompress(Elf *elf, Elf_Scn *section, tsp_memory *memory) {
