@@ -3,6 +3,7 @@
 A section's title starts with the name of its trace.
 """
 
+import json
 from pathlib import Path
 
 import pytest
@@ -32,6 +33,14 @@ def test_a_frame_with_no_actual_timeline_keeps_to_its_own_process():
         SELECT frame_id, ts, dur, pid FROM android_frames JOIN process USING (upid)
         WHERE actual_frame_timeline_count = 0 ORDER BY ts"""
     assert query(TRACES["frames"], sql).rows == [(11, 12, 4, OTHER), (13, 40, 18, APP)]
+
+
+def test_an_ancestor_that_two_matches_share_is_given_once():
+    spans = [("outer", 0, 9), ("inner", 1, 2), ("inner", 4, 2)]
+    events = [{"ph": "X", "name": name, "ts": ts, "dur": dur} for name, ts, dur in spans]
+    sql = """INCLUDE PERFETTO MODULE slices.stack; SELECT name
+        FROM ancestor_slice_by_stack((SELECT stack_id FROM slice_with_stack_id WHERE depth = 1))"""
+    assert query(json.dumps(events).encode(), sql).rows == [("outer",), ("inner",), ("inner",)]
 
 
 def weights_of(profile):

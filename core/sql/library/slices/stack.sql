@@ -48,7 +48,7 @@ RETURNS TableOrSubquery AS (
     s.thread_ts, s.thread_dur
   FROM (
     SELECT id FROM _matches
-    UNION ALL
+    UNION
     SELECT r.id FROM _matches AS m JOIN $relatives(m.id) AS r
   ) AS found
   JOIN slice AS s ON s.id = found.id
