@@ -4,6 +4,7 @@
 
 #include <archive.h>
 #include <archive_entry.h>
+#include <errno.h>
 #include <locale.h>
 #include <uv.h>
 
@@ -23,8 +24,15 @@ typedef struct reader {
   char *block;
 } reader;
 
+/* These two are read only around a tar, and by libarchive. */
+static bool is_xz_or_bzip2(tsp_str head) {
+  return tsp_str_starts_with(head, TSP_STR("\3757zXZ\0")) ||
+         (head.size > 4 && tsp_str_starts_with(head, TSP_STR("BZh")) &&
+          tsp_str_starts_with(tsp_str_skip(head, 4), TSP_STR("1AY&SY")));
+}
+
 bool tsp_is_archive(tsp_str head) {
-  return tsp_str_starts_with(head, TSP_STR("PK\3\4")) ||
+  return is_xz_or_bzip2(head) || tsp_str_starts_with(head, TSP_STR("PK\3\4")) ||
          tsp_str_starts_with(head, TSP_STR("PK\5\6")) ||
          (head.size > TAR_MAGIC_AT && head.data[TAR_MAGIC_AT - 1] == '\0' &&
           tsp_str_starts_with(tsp_str_skip(head, TAR_MAGIC_AT), TSP_STR("ustar")));
@@ -51,8 +59,13 @@ static tsp_status open_reader(reader *self, const char *path, tsp_error *err) {
   if (!self->archive) return tsp_fail_no_memory(err);
   archive_read_support_format_zip(self->archive);
   archive_read_support_format_tar(self->archive);
+  archive_read_support_filter_xz(self->archive);
+  archive_read_support_filter_bzip2(self->archive);
   if (archive_read_open_filename(self->archive, path, BLOCK_BYTES) < ARCHIVE_WARN)
-    return tsp_fail(err, TSP_BAD_INPUT, "cannot open the archive: %s", complaint(self));
+    return tsp_fail(err, TSP_BAD_INPUT, "cannot open the archive: %s%s", complaint(self),
+                    archive_errno(self->archive) == EILSEQ
+                        ? ". Under xz or bzip2 only a tar is read: decompress any other file first"
+                        : "");
   return TSP_OK;
 }
 

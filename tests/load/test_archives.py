@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import lzma
 import os
 import tarfile
 import zipfile
@@ -56,7 +57,13 @@ def temporary_folder(tmp_path_factory, monkeypatch):
 
 
 MEMBERS = {"a.json": capture("a"), "dïr/b.gz": gzip.compress(capture("b")), "README": b"\0 notes"}
-PACKINGS = {"zip": zipped, "tar": tarred, "tar.gz": lambda members: tarred(members, "w:gz")}
+PACKINGS = {
+    "zip": zipped,
+    "tar": tarred,
+    "tar.gz": lambda members: tarred(members, "w:gz"),
+    "tar.xz": lambda members: tarred(members, "w:xz"),
+    "tar.bz2": lambda members: tarred(members, "w:bz2"),
+}
 
 
 @pytest.mark.parametrize("packing", PACKINGS)
@@ -152,3 +159,7 @@ def test_a_zip_that_declares_too_much_is_refused_by_default():
         at = archive.index(signature) + size_at
         archive[at : at + 4] = (3 << 30).to_bytes(4, "little")
     assert "limit of 1073741824 bytes" in shell.failure(bytes(archive))
+
+
+def test_xz_that_holds_no_tar_is_refused_with_advice():
+    assert "decompress any other file" in shell.failure(lzma.compress(capture("a")), NAMES)
