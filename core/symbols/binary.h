@@ -41,7 +41,10 @@ bool tsp_binary_find(tsp_binary *binary);
 /* Turns a frame's `rel_pc` into the address that the symbols use, or into 0 if it is not code. */
 uint64_t tsp_binary_address(const tsp_binary *binary, const tsp_mapping *mapping, uint64_t rel_pc);
 
-/* Names the lookups from the symbol tables. */
+/* The address of the symbol of this name, or 0. */
+uint64_t tsp_binary_symbol(const tsp_binary *binary, const char *name);
+
+/* Names the lookups from the symbol tables. Those in a kernel module count from its .text. */
 void tsp_binary_name(const tsp_binary *binary, tsp_lookups lookups, tsp_interner *strings,
                      tsp_memory *scratch);
 

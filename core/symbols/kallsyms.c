@@ -29,6 +29,10 @@ bool tsp_is_kernel(tsp_str path) {
   return tsp_str_starts_with(path, TSP_STR(KERNEL));
 }
 
+const char *tsp_kernel_anchor(const char *path) {
+  return path + strlen(KERNEL);
+}
+
 bool tsp_is_kernel_module(tsp_str path, uint64_t start) {
   return fnmatch("*.ko", path.data, 0) == 0 || fnmatch("*.ko.[gxz]*", path.data, 0) == 0 ||
          (start >> 63 && fnmatch("\\[*\\]", path.data, 0) == 0 && !tsp_is_kernel(path) &&
@@ -77,7 +81,9 @@ static tsp_str find_list(const tsp_search *search, const char *build_id, bool *i
     tsp_str text = tsp_read_regular(search, paths.items[i], scratch);
     if (text.size) return text;
   }
-  *is_running = notes_match(search, "/sys/kernel/notes", build_id, scratch);
+  /* Pipe mode and -z record no build ids. The release must then do, as it does for binaries. */
+  *is_running = *build_id ? notes_match(search, "/sys/kernel/notes", build_id, scratch)
+                          : search->kernel_release && tsp_search_is_at_home(search);
   return *is_running ? tsp_read_regular(search, "/proc/kallsyms", scratch) : (tsp_str){0};
 }
 
@@ -117,13 +123,10 @@ static tsp_str name_of(const kernel_symbol *symbol) {
 }
 
 static void offer_all(const kernel_symbols *symbols, uint64_t shift, const tsp_kernel_part *part) {
-  /* The padding before a function is only ever seen by stepping back from its first byte. */
-  const tsp_str padding = TSP_STR("__pfx_");
   for (size_t i = 0; i < symbols->count; i++) {
     const kernel_symbol *symbol = &symbols->items[i];
     tsp_offer offer = {symbol->address + shift, UINT64_MAX, name_of(symbol), symbol->rank};
-    if (tsp_str_starts_with(offer.name, padding))
-      offer.name = tsp_str_skip(offer.name, padding.size);
+    offer.name = tsp_without_padding_prefix(offer.name);
     /* These mark where code ends, and hide what comes before them. */
     if (tsp_str_is(offer.name, "_etext") || tsp_str_is(offer.name, "_einittext")) offer.end = 0;
     tsp_offer_label(part->lookups, &offer);
@@ -132,7 +135,7 @@ static void offer_all(const kernel_symbols *symbols, uint64_t shift, const tsp_k
 
 static void offer_kernel(const kernel_list *list, const tsp_kernel_part *part, bool is_upload) {
   const kernel_symbols *symbols = symbols_of(list, "");
-  const char *anchor = part->path + strlen(KERNEL);
+  const char *anchor = tsp_kernel_anchor(part->path);
   uint64_t recorded = part->exact_offset ? part->exact_offset : part->start;
   const kernel_symbol *found = NULL;
   for (size_t i = 0; i < symbols->count && !found; i++)
@@ -171,10 +174,11 @@ const char *tsp_name_kernel(const tsp_search *search, const char *kernel_build_i
   tsp_str text = find_list(search, kernel_build_id, &list.is_running, scratch);
   if (!text.data && search->options->kallsyms) return "the file given to --kallsyms cannot be read";
   if (!text.data)
-    return *kernel_build_id ? "another kernel is running here; give --kallsyms a copy of the "
-                              "recording machine's /proc/kallsyms"
-                            : "the recording does not identify its kernel; if that is the one "
-                              "running here, try --kallsyms /proc/kallsyms";
+    return *kernel_build_id
+               ? "another kernel is running here; give --kallsyms a copy of the "
+                 "recording machine's /proc/kallsyms, or --appPath the folder of its vmlinux"
+               : "the recording does not identify its kernel; if that is the one "
+                 "running here, try --kallsyms /proc/kallsyms";
   if (!parse_list(text, &list, scratch))
     return "kallsyms shows no addresses; give --kallsyms a copy that root has made";
   for (const tsp_kernel_part *part = parts; part < parts + count; part++) {

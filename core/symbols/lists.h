@@ -16,6 +16,9 @@ typedef struct tsp_kernel_part {
 bool tsp_is_kernel(tsp_str path);
 bool tsp_is_kernel_module(tsp_str path, uint64_t start);
 
+/* The symbol whose address the kernel's own mapping states, which ends the mapping's `path`. */
+const char *tsp_kernel_anchor(const char *path);
+
 /* Names all parts from one kallsyms, and returns NULL or else why that could not be done.
  * `kernel_build_id` may be empty. */
 const char *tsp_name_kernel(const tsp_search *search, const char *kernel_build_id,

@@ -46,5 +46,11 @@ void tsp_offer_label(tsp_lookups lookups, const tsp_offer *offer);
 /* Sets each lookup's `name` from the offers. */
 void tsp_lookups_settle(tsp_lookups lookups, tsp_interner *strings);
 
+/* The padding before a kernel's function is only ever seen by stepping back from its first byte. */
+static inline tsp_str tsp_without_padding_prefix(tsp_str symbol) {
+  const tsp_str prefix = TSP_STR("__pfx_");
+  return tsp_str_starts_with(symbol, prefix) ? tsp_str_skip(symbol, prefix.size) : symbol;
+}
+
 /* The name as people know it: demangled, if it is mangled. */
 tsp_strid tsp_intern_symbol(tsp_interner *strings, tsp_str symbol);

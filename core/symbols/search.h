@@ -19,11 +19,12 @@ typedef struct tsp_search {
   tsp_memory *memory;
   const tsp_symbol_options *options;
   bool is_upload;
-  bool is_foreign;      /* It was recorded under another kernel, so probably on another machine. */
-  const char *sysroot;  /* Empty if there is none. */
-  tsp_witness *witness; /* Must be told of each path that is tried, for the cache's sake. */
-  tsp_paths debug_folders; /* Those that are not absolute lie beside a binary. */
-  tsp_paths app_folders;   /* Searched at any depth, by file name. */
+  bool is_foreign; /* It was recorded under another kernel, so probably on another machine. */
+  const char *kernel_release; /* As recorded, or NULL. */
+  const char *sysroot;        /* Empty if there is none. */
+  tsp_witness *witness;       /* Must be told of each path that is tried, for the cache's sake. */
+  tsp_paths debug_folders;    /* Those that are not absolute lie beside a binary. */
+  tsp_paths app_folders;      /* Searched at any depth, by file name. */
 
   /* What is in the app folders, listed when it is first needed. */
   uv_mutex_t *lock;

@@ -17,13 +17,14 @@ enum { FEWEST_LOOKUPS_IN_A_SHARE = 1024, SHARES_FOR_ANY_THREADS = 8 };
   X(symbols_unnamed_frames, INFO, ANALYSIS, "Frames that no file of this machine could name")
 SYMBOL_STATS(TSP_DEFINE_STAT)
 
-typedef enum source_kind { ELF_FILE, JIT_MAP, KERNEL } source_kind;
+typedef enum source_kind { ELF_FILE, JIT_MAP, KERNEL, VMLINUX } source_kind;
 
 /* A file, and the frames that it should name. */
 typedef struct source {
   source_kind kind;
   tsp_binary *binary;         /* Its path and build id, whatever the kind. */
   const tsp_mapping *mapping; /* The first. The kernel's parts have only one. */
+  uint64_t shift;             /* From the kernel's recorded addresses to those of its file. */
   TSP_ARRAY(tsp_row) frames;
   uint64_t *addresses; /* One for each frame. */
   tsp_lookups lookups;
@@ -87,8 +88,10 @@ void tsp_symbolize_mapping(tsp_symbolizer *symbolizer, tsp_row mapping) {
 
 void tsp_symbolizer_set_origin(tsp_symbolizer *symbolizer, tsp_str kernel_release) {
   uv_utsname_t host;
-  if (kernel_release.size && uv_os_uname(&host) == 0 && !tsp_str_is(kernel_release, host.release))
-    symbolizer->search.is_foreign = true;
+  if (!kernel_release.size || uv_os_uname(&host) != 0) return;
+  tsp_search *search = &symbolizer->search;
+  search->kernel_release = tsp_text(symbolizer->memory, "%.*s", TSP_STR_ARGS(kernel_release));
+  if (!tsp_str_is(kernel_release, host.release)) search->is_foreign = true;
 }
 
 static tsp_str text_of(const tsp_symbolizer *self, tsp_strid id) {
@@ -146,10 +149,10 @@ static void make_lookups(const tsp_symbolizer *self, source *file, tsp_memory *s
   for (size_t i = 0; i < file->frames.count; i++) {
     const tsp_frame *frame = &self->stacks->frames.items[file->frames.items[i]];
     const tsp_mapping *mapping = &self->stacks->mappings.items[frame->mapping];
-    file->addresses[i] =
-        file->kind == ELF_FILE
-            ? tsp_binary_address(file->binary, mapping, frame->rel_pc)
-            : frame->rel_pc - mapping->load_bias - mapping->exact_offset + mapping->start;
+    file->addresses[i] = file->kind == ELF_FILE
+                             ? tsp_binary_address(file->binary, mapping, frame->rel_pc)
+                             : frame->rel_pc - mapping->load_bias - mapping->exact_offset +
+                                   mapping->start + file->shift;
   }
   uint64_t *copy = memcpy(tsp_alloc(scratch, size), file->addresses, size);
   file->lookups = tsp_lookups_new(self->memory, copy, file->frames.count);
@@ -165,6 +168,49 @@ static const char *kernel_build_id(const tsp_symbolizer *self, tsp_memory *scrat
   return "";
 }
 
+/* The kernel's image has lines and inlined calls, so it is preferred to kallsyms. */
+static void seek_vmlinux(tsp_symbolizer *self, source *kernel) {
+  const char *release = self->search.kernel_release;
+  const char *paths[] = {"vmlinux",
+                         tsp_text(self->memory, "/boot/vmlinux-%s", release ? release : "")};
+  const char *anchor = tsp_kernel_anchor(kernel->binary->path);
+  uint64_t recorded =
+      kernel->mapping->exact_offset ? kernel->mapping->exact_offset : kernel->mapping->start;
+  if (!*kernel->binary->build_id || !*anchor || !recorded) return;
+  for (size_t i = 0; i < TSP_COUNT_OF(paths); i++) {
+    tsp_binary *image =
+        tsp_binary_of(self, tsp_str_of(paths[i]), tsp_str_of(kernel->binary->build_id));
+    if (image->is_sought) return; /* A binary serves one source. */
+    uint64_t linked = tsp_binary_find(image) ? tsp_binary_symbol(image, anchor) : 0;
+    if (!linked) continue;
+    kernel->kind = VMLINUX;
+    kernel->binary = image;
+    kernel->shift = linked - recorded;
+    return;
+  }
+}
+
+static bool has_a_name(tsp_lookups lookups) {
+  for (size_t i = 0; i < lookups.count; i++)
+    if (lookups.items[i].name) return true;
+  return false;
+}
+
+/* A module's file places less of its code than kallsyms does, so it is the second choice. */
+static void name_from_module_file(const tsp_symbolizer *self, source *module, tsp_interner *strings,
+                                  tsp_memory *scratch) {
+  if (has_a_name(module->lookups) || !*module->binary->build_id || !tsp_binary_find(module->binary))
+    return;
+  module->shift = -module->mapping->start;
+  make_lookups(self, module, scratch);
+  tsp_binary_name(module->binary, module->lookups, strings, scratch);
+}
+
+/* The kernel itself, for which no vmlinux has been found. */
+static bool is_listed_image(const source *file) {
+  return file->kind == KERNEL && tsp_is_kernel(tsp_str_of(file->binary->path));
+}
+
 static void name_kernel(tsp_symbolizer *self, tsp_interner *strings, tsp_memory *scratch) {
   TSP_ARRAY(tsp_kernel_part) parts = {0};
   for (size_t i = 0; i < self->sources.count; i++) {
@@ -178,6 +224,9 @@ static void name_kernel(tsp_symbolizer *self, tsp_interner *strings, tsp_memory 
   if (parts.count)
     self->kernel_obstacle = tsp_name_kernel(&self->search, kernel_build_id(self, scratch),
                                             parts.items, parts.count, strings, scratch);
+  for (source *file = self->sources.items; file < self->sources.items + self->sources.count; file++)
+    if (file->kind == KERNEL && !is_listed_image(file))
+      name_from_module_file(self, file, strings, scratch);
 }
 
 static tsp_interner *new_interner(const tsp_symbolizer *self, tsp_memory *scratch) {
@@ -194,7 +243,7 @@ static void read_symbols(void *context, size_t index, tsp_memory *scratch) {
     make_lookups(self, file, scratch);
     file->is_found = tsp_name_jit_code(&self->search, file->binary->path, file->lookups,
                                        new_interner(self, scratch), scratch);
-  } else if (file->kind == ELF_FILE && tsp_binary_find(file->binary)) {
+  } else if (file->kind != KERNEL && tsp_binary_find(file->binary)) {
     make_lookups(self, file, scratch);
     tsp_binary_name(file->binary, file->lookups, new_interner(self, scratch), scratch);
   }
@@ -275,6 +324,8 @@ static void finish(void *tracker) {
   tsp_symbolizer *self = tracker;
   group_frames(self);
   if (!self->sources.count) return;
+  for (size_t i = 0; i < self->sources.count; i++)
+    if (is_listed_image(&self->sources.items[i])) seek_vmlinux(self, &self->sources.items[i]);
   size_t threads = self->options->threads ? self->options->threads : uv_available_parallelism();
   tsp_parallel_for(threads, self->sources.count, read_symbols, self);
   for (size_t i = 0; i < self->sources.count; i++)

@@ -19,6 +19,10 @@ uint64_t tsp_binary_address(const tsp_binary *binary, const tsp_mapping *mapping
   return 0;
 }
 
+uint64_t tsp_binary_symbol(const tsp_binary *binary, const char *name) {
+  return 0;
+}
+
 void tsp_binary_name(const tsp_binary *binary, tsp_lookups lookups, tsp_interner *strings,
                      tsp_memory *scratch) {}
 

@@ -176,8 +176,9 @@ def test_sysroot_gives_the_same_names_once_the_binaries_have_moved(tmp_path, per
         assert outside_vdso(after) == outside_vdso(before)
 
 
-def test_the_running_kernel_names_its_own_recording(tmp_path):
-    data = record(tmp_path, POINTERS, ["-g", "-F", "10000"], event="cpu-clock:k")
+@pytest.mark.parametrize("flags", [[], ["--no-buildid"]])
+def test_the_running_kernel_names_its_own_recording(tmp_path, flags):
+    data = record(tmp_path, POINTERS, ["-g", "-F", "10000", *flags], event="cpu-clock:k")
     listed = Path("/proc/kallsyms").read_text().split()
     if int(listed[0], 16) == int(listed[-3], 16) == 0:
         pytest.skip("the kernel hides its addresses")

@@ -39,6 +39,7 @@ static tsp_elf *read_headers(tsp_elf *file, tsp_memory *memory) {
     tsp_elf_close(file);
     return NULL;
   }
+  file->type = header.e_type;
   file->machine = header.e_machine;
   file->entry = header.e_entry;
   GElf_Phdr segment;

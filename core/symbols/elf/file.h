@@ -13,7 +13,7 @@ struct tsp_elf {
   Elf *elf;
   const char *path; /* NULL if it came from memory. */
   const char *build_id;
-  GElf_Half machine;
+  GElf_Half type, machine;
   GElf_Addr entry;
   TSP_ARRAY(GElf_Phdr) code_segments;
 };

@@ -151,6 +151,8 @@ static void find_debug(tsp_binary *binary, tsp_memory *scratch) {
   tsp_paths paths = {0};
   add_by_build_id(binary->search, wanted.build_id, ".debug", &paths, scratch);
   add_by_build_id(binary->search, wanted.build_id, "/debug", &paths, scratch);
+  if (!binary->code) /* A kernel module has no segments, so only its symbols can be used. */
+    add_by_build_id(binary->search, wanted.build_id, "/elf", &paths, scratch);
   const char *name = tsp_file_name(binary->path);
   add_by_link(binary, wanted.link ? wanted.link : tsp_text(scratch, "%s.debug", name), &paths,
               scratch);

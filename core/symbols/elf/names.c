@@ -53,6 +53,24 @@ static unsigned rank_of(const GElf_Sym *symbol, tsp_str name) {
          (binding == STB_GLOBAL);
 }
 
+uint64_t tsp_binary_symbol(const tsp_binary *binary, const char *name) {
+  const tsp_elf *file = binary->debug ? binary->debug : binary->code;
+  symbol_table table = table_in(file, tsp_elf_section(file, ".symtab", NULL));
+  GElf_Sym symbol;
+  for (int i = 1; gelf_getsym(table.symbols, i, &symbol); i++)
+    if (tsp_str_is(name_of(&table, &symbol), name)) return symbol.st_value;
+  return 0;
+}
+
+/* The sections of a kernel module all start at 0, and only the place of .text is recorded. */
+static bool is_placed(const tsp_elf *file, const GElf_Shdr *section) {
+  size_t names = 0;
+  if (file->type != ET_REL) return true;
+  if (elf_getshdrstrndx(file->elf, &names) != 0) return false;
+  const char *name = elf_strptr(file->elf, names, section->sh_name);
+  return name && strcmp(name, ".text") == 0;
+}
+
 static void offer_symbols(const tsp_elf *file, const char *section_name, tsp_lookups lookups) {
   symbol_table table = table_in(file, tsp_elf_section(file, section_name, NULL));
   GElf_Sym symbol;
@@ -61,11 +79,12 @@ static void offer_symbols(const tsp_elf *file, const char *section_name, tsp_loo
     GElf_Shdr home;
     if ((type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE) ||
         !gelf_getshdr(elf_getscn(file->elf, symbol.st_shndx), &home) ||
-        !(home.sh_flags & SHF_EXECINSTR))
+        !(home.sh_flags & SHF_EXECINSTR) || !is_placed(file, &home))
       continue;
     tsp_offer offer = {symbol.st_value, home.sh_addr + home.sh_size, name_of(&table, &symbol), 0};
     /* ARM marks runs of code and data with $x and $d, and Thumb code with the lowest bit. */
     if (!offer.name.size || (type == STT_NOTYPE && strchr("$.", *offer.name.data))) continue;
+    offer.name = tsp_without_padding_prefix(offer.name);
     if (file->machine == EM_ARM) offer.start &= ~1ULL;
     offer.rank = rank_of(&symbol, offer.name);
     if (symbol.st_size) {
