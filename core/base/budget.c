@@ -1,0 +1,3 @@
+#include "core/base/budget.h"
+
+_Thread_local tsp_budget *tsp_thread_budget;
