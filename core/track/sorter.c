@@ -71,7 +71,7 @@ void tsp_sorter_span(const tsp_sorter *sorter, int64_t *first, int64_t *last) {
 
 /* Times wrap, so that taking an offset away again always gives the event's own. */
 static inline void read_event(cursor *at, const uint8_t *next) {
-  at->ts = (int64_t)((uint64_t)at->ts + tsp_varint_take(&next));
+  at->ts = (int64_t)((uint64_t)at->ts + tsp_run_take_step(&next));
   uint64_t size_and_flag = tsp_varint_take(&next);
   at->rank = size_and_flag & 1 ? tsp_unzigzag(tsp_varint_take(&next)) : 0;
   at->size = size_and_flag / 2;
