@@ -1,6 +1,8 @@
 #include "core/base/pages.h"
 
+#include <stdint.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 enum { HUGE_PAGE = 2 << 20 };
 
@@ -21,4 +23,13 @@ void *tsp_pages_map(size_t size) {
 
 void tsp_pages_unmap(void *pages, size_t size) {
   (void)munmap(pages, size);
+}
+
+void tsp_pages_ready(void *start, size_t size) {
+#ifdef MADV_POPULATE_WRITE
+  size_t before = (uintptr_t)start % (size_t)sysconf(_SC_PAGESIZE);
+  (void)madvise((char *)start - before, before + size, MADV_POPULATE_WRITE);
+#else
+  (void)start, (void)size;
+#endif
 }

@@ -167,6 +167,7 @@ tsp_pipeline *tsp_pipeline_new(const tsp_import *import, const tsp_format *forma
   pipeline->lock = tsp_mutex_new(import->memory);
   pipeline->turn_passed = tsp_condition_new(import->memory);
   pipeline->filling = take_piece(pipeline);
+  import->sorter->heap = &import->trackers->draft.trace->heap;
   tsp_memory_defer(import->memory, stop, pipeline);
   return pipeline;
 }

@@ -9,8 +9,16 @@
 #include <stdlib.h>
 
 #include "core/base/channel.h"
+#include "core/base/pages.h"
 
 enum { BATCHES = 8, BATCH_BYTES = 128 << 10, SIZE_AT = 8, SORTER_AT = 12, HEADER_BYTES = 14 };
+
+typedef struct event_batch {
+  tsp_buffer events;
+  /* On its way back: pages of the heap that are soon to be written. */
+  uint8_t *pages;
+  size_t pages_size;
+} event_batch;
 
 /* A run at its next event. */
 typedef struct cursor {
@@ -105,6 +113,7 @@ static inline void replace_top(heap_item *heap, size_t count, heap_item item) {
 static inline void copy_event(tsp_buffer *batch, const cursor *from) {
   uint32_t size = (uint32_t)from->size;
   uint8_t *at = tsp_buffer_reserve(batch, HEADER_BYTES + size + TSP_RUN_SLACK);
+  __builtin_prefetch(at + 512, 1);
   memcpy(at, &from->ts, sizeof from->ts);
   memcpy(at + SIZE_AT, &size, sizeof size);
   memcpy(at + SORTER_AT, &from->sorter, sizeof from->sorter);
@@ -149,8 +158,10 @@ static tsp_status merge_runs(void *context, tsp_error *err) {
   cursor *waiting = state->cursors;
   const cursor *end = waiting + state->cursor_count;
   ties group = {.sorter = UINT16_MAX};
-  for (tsp_buffer *batch = NULL;
-       (active || waiting < end) && (batch = tsp_channel_receive(state->empty));) {
+  for (event_batch *empty = NULL;
+       (active || waiting < end) && (empty = tsp_channel_receive(state->empty));) {
+    if (empty->pages_size) tsp_pages_ready(empty->pages, empty->pages_size);
+    tsp_buffer *batch = &empty->events;
     for (batch->size = 0; active || waiting < end;) {
       for (; waiting < end && (!active || waiting->ts <= heap[0].ts); waiting++)
         sift_up(heap, active++, (heap_item){waiting->ts, waiting});
@@ -172,7 +183,7 @@ static tsp_status merge_runs(void *context, tsp_error *err) {
       }
     }
     settle_ties(&group, batch);
-    if (!tsp_channel_send(state->full, batch)) break;
+    if (!tsp_channel_send(state->full, empty)) break;
   }
   return TSP_OK;
 }
@@ -183,14 +194,34 @@ static void merge_thread(void *context) {
   tsp_channel_close(state->full);
 }
 
+/* How much of which segment has been asked for. */
+typedef struct readied {
+  unsigned segment_count;
+  size_t size;
+} readied;
+
+static void ask_for_pages(const tsp_heap *heap, readied *done, event_batch *batch) {
+  enum { STEP = 2 << 20 };
+  batch->pages_size = 0;
+  if (!heap || heap->capacity <= STEP) return;
+  if (done->segment_count != heap->segment_count) *done = (readied){heap->segment_count, 0};
+  if (done->size >= heap->used + STEP) return;
+  batch->pages = heap->segments[heap->segment_count - 1] + done->size;
+  batch->pages_size = TSP_MIN(heap->capacity - done->size, STEP);
+  done->size += batch->pages_size;
+}
+
 static tsp_status handle_batches(void *context, tsp_error *err) {
   merge *state = context;
   const tsp_drain *drain = state->drain;
   const tsp_sorter *sorter = NULL;
   uint16_t entered = UINT16_MAX;
   size_t handled = 0;
-  for (tsp_buffer *batch = NULL; (batch = tsp_channel_receive(state->full));) {
-    for (const uint8_t *at = batch->data, *end = at + batch->size; at < end; handled++) {
+  readied pages = {0};
+  for (event_batch *batch = NULL; (batch = tsp_channel_receive(state->full));) {
+    for (const uint8_t *at = batch->events.data, *end = at + batch->events.size; at < end;
+         handled++) {
+      __builtin_prefetch(at + 1024); /* It was written on another core. */
       uint64_t ts = 0;
       uint32_t size = 0;
       uint16_t index = 0;
@@ -206,6 +237,7 @@ static tsp_status handle_batches(void *context, tsp_error *err) {
                                    (int64_t)(ts - (uint64_t)sorter->offset), at + 1, size - 1);
       at += size;
     }
+    ask_for_pages(sorter ? sorter->heap : NULL, &pages, batch);
     tsp_channel_send(state->empty, batch);
     TSP_TRY(
         drain->observe(drain->observer_context, (double)handled / (double)state->event_count, err));
@@ -245,8 +277,8 @@ static tsp_status prepare(void *context, tsp_error *err) {
   state->empty = tsp_channel_new(state->memory, BATCHES);
   state->full = tsp_channel_new(state->memory, BATCHES);
   for (size_t i = 0; i < BATCHES; i++) {
-    tsp_buffer *batch = TSP_NEW(state->memory, tsp_buffer);
-    batch->memory = state->memory;
+    event_batch *batch = TSP_NEW(state->memory, event_batch);
+    batch->events.memory = state->memory;
     tsp_channel_send(state->empty, batch);
   }
   return TSP_OK;

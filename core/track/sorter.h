@@ -5,8 +5,10 @@
  * Calls unwind when memory runs out (see memory.h). Threads: one at a time. */
 #pragma once
 
+#include "core/store/heap.h"
 #include "core/track/run.h"
 
+/* TSP_RUN_SLACK bytes may be read from anywhere in the payload. */
 typedef void tsp_event_handler(void *context, int64_t ts, const uint8_t *payload, size_t size);
 
 /* Start one as `{.memory = memory}`, the scope that the runs are in. */
@@ -22,6 +24,8 @@ typedef struct tsp_sorter {
    * Perfetto's order, when each of its streams has a rank. */
   bool keeps_to_rank;
   int64_t offset; /* Orders its events among other captures'. Handlers get their own times. */
+  /* What its handlers fill, or NULL. The merge has time to spare, and readies the next pages. */
+  const tsp_heap *heap;
 } tsp_sorter;
 
 /* Returns the kind to give to the events that `handle` reads. Call it before decoding starts. */
