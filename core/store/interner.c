@@ -82,6 +82,25 @@ uint32_t tsp_intern(tsp_interner *interner, tsp_str bytes) {
   return miss(interner, (request){interner->pool, bytes, hash, 0});
 }
 
+bool tsp_interner_is_large(const tsp_interner *interner) {
+  return interner->pair_count >= MOST_PAIRS / 8;
+}
+
+void tsp_interner_expect(const tsp_interner *interner, const tsp_str *texts, size_t count) {
+  uint32_t hashes[TSP_MOST_EXPECTED];
+  for (size_t i = 0; i < count; i++) {
+    hashes[i] = tsp_pool_hash(texts[i]);
+    __builtin_prefetch(pair_of(interner, hashes[i]));
+  }
+  for (size_t i = 0; i < count; i++) {
+    const interned *pair = pair_of(interner, hashes[i]);
+    const interned *entry = &pair[pair[0].hash != hashes[i]];
+    if (entry->hash != hashes[i] || !entry->id) continue;
+    __builtin_prefetch(entry->text - sizeof(uint32_t));
+    __builtin_prefetch(entry->text + texts[i].size);
+  }
+}
+
 typedef struct batch {
   tsp_pool *pool;
   const tsp_str *texts;

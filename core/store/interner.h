@@ -23,6 +23,12 @@ void tsp_interner_init(tsp_interner *interner, tsp_pool *pool, uv_mutex_t *lock,
 /* Empty text has an id like any other. */
 uint32_t tsp_intern(tsp_interner *interner, tsp_str bytes);
 
+/* A cache of many texts is slow to reach. Then it pays to find the next few dozen texts early, and
+ * to have what will answer for them fetched all at once. */
+enum { TSP_MOST_EXPECTED = 32 };
+bool tsp_interner_is_large(const tsp_interner *interner);
+void tsp_interner_expect(const tsp_interner *interner, const tsp_str *texts, size_t count);
+
 /* The fast way for texts that are mostly new: it passes the cache by, and takes the lock seldom. */
 void tsp_intern_many(tsp_interner *interner, const tsp_str *texts, size_t count, uint32_t *ids);
 

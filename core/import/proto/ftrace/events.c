@@ -12,7 +12,7 @@
 #include "core/import/proto/ftrace/ftrace.h"
 #include "core/kernel/conventions.h"
 
-enum { SCHED_SWITCH = 4, GENERIC = 327 };
+enum { PRINT = 3, SCHED_SWITCH = 4, GENERIC = 327 };
 
 typedef struct wire_event {
   uint64_t time;
@@ -24,7 +24,7 @@ typedef struct wire_event {
 static TSP_ALWAYS_INLINE bool read_event(tsp_str bytes, wire_event *event) {
   enum { TIME = 1, TID = 2 };
   bool has_time = false;
-  *event = (wire_event){0};
+  *event = (wire_event){.message = TSP_STR("")};
   tsp_fields fields = tsp_fields_of(bytes);
   for (tsp_field field; tsp_next_field(&fields, &field);) {
     if (field.type == TSP_WIRE_BYTES) {
@@ -89,8 +89,10 @@ static uint32_t add_switch_args(const tsp_ftrace_layout *layout, tsp_str message
   return (uint32_t)tsp_get_uint(&fields, PREV_PID);
 }
 
-static inline tsp_buffer *start_event(tsp_ftrace_decoder *decoder, const tsp_ftrace_bundle *bundle,
-                                      tsp_event_kind kind, const wire_event *event, uint32_t name) {
+static TSP_ALWAYS_INLINE tsp_buffer *start_event(tsp_ftrace_decoder *decoder,
+                                                 const tsp_ftrace_bundle *bundle,
+                                                 tsp_event_kind kind, const wire_event *event,
+                                                 uint32_t name) {
   tsp_buffer *payload =
       tsp_ftrace_start_event(decoder, bundle, TSP_FTRACE_EVENTS, kind, event->time);
   tsp_buffer_varint(payload, event->tid);
@@ -100,11 +102,9 @@ static inline tsp_buffer *start_event(tsp_ftrace_decoder *decoder, const tsp_ftr
 
 /* Returns the problem to count, or NULL. */
 static const tsp_stat *decode_event(tsp_ftrace_decoder *decoder, const tsp_ftrace_bundle *bundle,
-                                    tsp_str bytes) {
+                                    wire_event event) {
   const tsp_ftrace *ftrace = decoder->ftrace;
   tsp_scribe *scribe = &decoder->chunk->scribe;
-  wire_event event;
-  if (!read_event(bytes, &event)) return &tsp_stat_ftrace_bundle_tokenizer_errors;
   if (!event.number) return &tsp_stat_ftrace_missing_event_id;
   if (event.number == GENERIC || tsp_ftrace_is_described(event.number)) {
     tsp_buffer_append(start_event(decoder, bundle, ftrace->generic_kind, &event, event.number),
@@ -138,13 +138,36 @@ static const tsp_stat *decode_event(tsp_ftrace_decoder *decoder, const tsp_ftrac
   return all_known ? NULL : &tsp_stat_ftrace_unknown_fields;
 }
 
+/* Markers are what brings many different texts. */
+static void expect_markers(const tsp_interner *strings, const wire_event *events, size_t count) {
+  enum { TEXT = 2 };
+  tsp_str texts[TSP_MOST_EXPECTED];
+  size_t found = 0;
+  for (size_t i = 0; i < count; i++) {
+    tsp_fields fields = tsp_fields_of(events[i].message);
+    if (events[i].number == PRINT && tsp_next_bytes(&fields, TEXT, &texts[found])) found++;
+  }
+  tsp_interner_expect(strings, texts, found);
+}
+
 void tsp_ftrace_decode_events(tsp_ftrace_decoder *decoder, const tsp_ftrace_bundle *bundle) {
-  tsp_fields events = tsp_fields_of(bundle->bytes);
-  for (tsp_field field; tsp_next_field(&events, &field);) {
-    if (field.number != TSP_FTRACE_BUNDLE_EVENT) continue;
-    const tsp_stat *problem = decode_event(decoder, bundle, tsp_field_bytes(&field));
-    if (TSP_UNLIKELY(problem))
-      tsp_stats_at_byte(&decoder->chunk->scribe.stats, problem, bundle->offset);
+  tsp_scribe *scribe = &decoder->chunk->scribe;
+  tsp_fields fields = tsp_fields_of(bundle->bytes);
+  wire_event events[TSP_MOST_EXPECTED];
+  for (size_t count = TSP_MOST_EXPECTED; count == TSP_MOST_EXPECTED;) {
+    count = 0;
+    for (tsp_field field; count < TSP_MOST_EXPECTED && tsp_next_field(&fields, &field);) {
+      if (field.number != TSP_FTRACE_BUNDLE_EVENT) continue;
+      if (TSP_LIKELY(read_event(tsp_field_bytes(&field), &events[count])))
+        count++;
+      else
+        tsp_stats_at_byte(&scribe->stats, &tsp_stat_ftrace_bundle_tokenizer_errors, bundle->offset);
+    }
+    if (tsp_interner_is_large(&scribe->strings)) expect_markers(&scribe->strings, events, count);
+    for (size_t i = 0; i < count; i++) {
+      const tsp_stat *problem = decode_event(decoder, bundle, events[i]);
+      if (TSP_UNLIKELY(problem)) tsp_stats_at_byte(&scribe->stats, problem, bundle->offset);
+    }
   }
 }
 
