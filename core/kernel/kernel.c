@@ -2,6 +2,7 @@
  * look-up and one pass over its values. */
 #include "core/kernel/kernel.h"
 
+#include "core/kernel/event_rows.h"
 #include "core/kernel/modules.h"
 
 enum { UNWANTED = TSP_MOST_HANDLER_FIELDS };
@@ -18,6 +19,7 @@ typedef struct binding {
 
 struct tsp_kernel {
   tsp_trackers *trackers;
+  tsp_event_rows *rows;
   tsp_map bindings; /* From a name and a shape to a list. */
 };
 
@@ -32,7 +34,8 @@ static const tsp_kernel_module *module_at(size_t index) {
 }
 
 static void init(void *tracker, tsp_trackers *trackers) {
-  *(tsp_kernel *)tracker = (tsp_kernel){trackers, {.memory = trackers->draft.memory}};
+  *(tsp_kernel *)tracker =
+      (tsp_kernel){trackers, tsp_event_rows_of(trackers), {.memory = trackers->draft.memory}};
   tsp_processes_claim_idle(&trackers->processes);
 }
 
@@ -54,12 +57,16 @@ bool tsp_kernel_handles(tsp_str name) {
   return false;
 }
 
-tsp_row tsp_kernel_record(tsp_kernel *kernel, const tsp_kernel_event *event) {
+void tsp_kernel_record_flagged(tsp_kernel *kernel, const tsp_kernel_event *event, uint16_t flags) {
   tsp_trackers *trackers = kernel->trackers;
   tsp_cpu_of(&trackers->tracks, event->cpu);
-  tsp_kernel_row row = {event->ts, event->name, event->cpu,
-                        tsp_thread_of(&trackers->processes, event->tid), .args = event->args};
-  return tsp_kernel_add_row(&trackers->draft, &row);
+  tsp_event_row row = {event->ts, event->name, tsp_thread_of(&trackers->processes, event->tid),
+                       (uint16_t)TSP_MIN(event->cpu, TSP_MOST_CPUS), flags};
+  tsp_event_row_add(kernel->rows, row, event->args);
+}
+
+void tsp_kernel_record(tsp_kernel *kernel, const tsp_kernel_event *event) {
+  tsp_kernel_record_flagged(kernel, event, 0);
 }
 
 static bool is_one_of(tsp_str key, const char *names) {

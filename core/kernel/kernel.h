@@ -14,35 +14,14 @@ tsp_kernel *tsp_kernel_of(tsp_trackers *trackers);
 /* Gives each module's stats their rows. */
 void tsp_kernel_declare_stats(tsp_stats *stats);
 
-/* For both calls, the importer fills the event's ts, name, cpu, tid and args. */
+/* For these calls, the importer fills the event's ts, name, cpu, tid and args. */
 
-/* Adds its row to `ftrace_event`, and returns that. */
-tsp_row tsp_kernel_record(tsp_kernel *kernel, const tsp_kernel_event *event);
+/* Adds its row to `ftrace_event`, with the kernel's `common_flags` for the second call. */
+void tsp_kernel_record(tsp_kernel *kernel, const tsp_kernel_event *event);
+void tsp_kernel_record_flagged(tsp_kernel *kernel, const tsp_kernel_event *event, uint16_t flags);
 
 /* Gives it to the modules that handle it. Returns whether there are any. */
 bool tsp_kernel_dispatch(tsp_kernel *kernel, tsp_kernel_event *event);
 
 /* Whether any module handles events of this name. Any thread may ask. */
 bool tsp_kernel_handles(tsp_str name);
-
-typedef struct tsp_kernel_row {
-  int64_t ts;
-  tsp_strid name;
-  uint32_t cpu;
-  tsp_row utid;
-  uint16_t flags;
-  tsp_str args;
-} tsp_kernel_row;
-
-/* tsp_kernel_record() for an importer that has found the thread and given the CPU its row. */
-static inline tsp_row tsp_kernel_add_row(tsp_draft *draft, const tsp_kernel_row *event) {
-  tsp_builder *table = &draft->tables[TSP_TABLE_ftrace_event];
-  tsp_row row = tsp_builder_add(table);
-  tsp_builder_set(table, row, TSP_COL_ftrace_event_ts, event->ts);
-  tsp_builder_set_string(table, row, TSP_COL_ftrace_event_name, event->name);
-  tsp_builder_set(table, row, TSP_COL_ftrace_event_cpu, event->cpu);
-  tsp_builder_set(table, row, TSP_COL_ftrace_event_utid, event->utid);
-  tsp_builder_set(table, row, TSP_COL_ftrace_event_common_flags, event->flags);
-  tsp_draft_attach_args(draft, table, row, TSP_COL_ftrace_event_arg_set_id, event->args);
-  return row;
-}

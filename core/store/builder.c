@@ -100,6 +100,28 @@ void tsp_builder_shift(tsp_builder *builder, const int64_t *offsets) {
   }
 }
 
+/* Such cells are never PLAIN, so each is its block's minimum plus a code. */
+void tsp_builder_raise(tsp_builder *builder, size_t column, uint32_t amount) {
+  pack_all(builder);
+  for (size_t i = 0; i < builder->columns[column].blocks.count; i++) {
+    tsp_block *block = &builder->columns[column].blocks.items[i];
+    if (block->max == TSP_NULL) continue;
+    block->min += amount;
+    block->max += amount;
+  }
+}
+
+void tsp_builder_move(tsp_builder *builder, tsp_heap *heap) {
+  tsp_ref shift = tsp_heap_adopt(heap, builder->packer.heap);
+  builder->packer = (tsp_packer){.heap = heap};
+  for (size_t c = 0; c < builder->def->column_count; c++) {
+    for (size_t i = 0; i < builder->columns[c].blocks.count; i++) {
+      tsp_block *block = &builder->columns[c].blocks.items[i];
+      if (block->size) block->data += shift;
+    }
+  }
+}
+
 static tsp_block input_block(tsp_builder *builder, size_t index) {
   if (builder->inputs.count == 0) return (tsp_block){.sorted = true};
   tsp_cell cells[TSP_BLOCK_ROWS];

@@ -37,6 +37,13 @@ void tsp_builder_assign(tsp_builder *builder, tsp_input_id input);
 /* Adds its capture's offset to each `ts`. All rows must be assigned, and none may follow. */
 void tsp_builder_shift(tsp_builder *builder, const int64_t *offsets);
 
+/* Adds `amount` to the cells of an integer column that lie between 0 and UINT32_MAX, as all must
+ * but its NULLs. No row may follow. */
+void tsp_builder_raise(tsp_builder *builder, size_t column, uint32_t amount);
+
+/* Gives the builder's heap, which no other may share, to `heap`. That is its heap from then on. */
+void tsp_builder_move(tsp_builder *builder, tsp_heap *heap);
+
 /* The slow halves of the inline functions below. */
 void tsp_builder_start_block(tsp_builder *builder);
 void tsp_builder_patch(tsp_builder *builder, tsp_row row, size_t column, tsp_cell cell);
@@ -48,11 +55,16 @@ static inline tsp_row tsp_builder_add(tsp_builder *builder) {
   return builder->row_count++;
 }
 
-/* `column` must be a stored one, here and below. */
+/* For the row that was added last. `column` must be a stored one, here and below. */
+static inline void tsp_builder_set_new(tsp_builder *builder, tsp_row row, size_t column,
+                                       tsp_cell cell) {
+  builder->staged[column][row % TSP_STAGED_ROWS] = cell;
+}
+
 static inline void tsp_builder_set(tsp_builder *builder, tsp_row row, size_t column,
                                    tsp_cell cell) {
   if (TSP_LIKELY(row >= builder->first_staged))
-    builder->staged[column][row % TSP_STAGED_ROWS] = cell;
+    tsp_builder_set_new(builder, row, column, cell);
   else
     tsp_builder_patch(builder, row, column, cell);
 }

@@ -19,6 +19,20 @@ void tsp_heap_clear(tsp_heap *heap) {
   *heap = (tsp_heap){.memory = heap->memory};
 }
 
+tsp_ref tsp_heap_adopt(tsp_heap *heap, tsp_heap *other) {
+  if (heap->segment_count + other->segment_count > TSP_HEAP_SEGMENTS) tsp_out_of_memory();
+  tsp_ref shift = (tsp_ref)heap->segment_count << TSP_HEAP_OFFSET_BITS;
+  for (unsigned i = 0; i < other->segment_count; i++) {
+    if (heap->segment_count) heap->filled[heap->segment_count - 1] = heap->used;
+    heap->segments[heap->segment_count++] = other->segments[i];
+    heap->used = tsp_heap_used(other, i);
+    heap->capacity = other->capacity;
+  }
+  heap->total += other->total;
+  *other = (tsp_heap){.memory = other->memory};
+  return shift;
+}
+
 tsp_ref tsp_heap_alloc(tsp_heap *heap, size_t size, size_t alignment) {
   size_t start = (heap->used + alignment - 1) & ~(alignment - 1);
   if (TSP_UNLIKELY(start + size > heap->capacity || heap->segment_count == 0)) {

@@ -35,6 +35,10 @@ static inline size_t tsp_heap_used(const tsp_heap *heap, unsigned segment) {
   return segment + 1 == heap->segment_count ? heap->used : heap->filled[segment];
 }
 
+/* Takes the segments of `other`, which is in the same scope and is left empty. Returns what to add
+ * to its references. Unwinds if the two have too many segments. */
+tsp_ref tsp_heap_adopt(tsp_heap *heap, tsp_heap *other);
+
 static inline void *tsp_heap_at(const tsp_heap *heap, tsp_ref ref) {
   return heap->segments[ref >> TSP_HEAP_OFFSET_BITS] + (ref & ((1ULL << TSP_HEAP_OFFSET_BITS) - 1));
 }

@@ -46,20 +46,23 @@ static void grow_index(tsp_pool *pool) {
   pool->slot_bits = bits;
 }
 
-static uint32_t add_entry(tsp_pool *pool, tsp_str bytes) {
-  if (bytes.size > INT32_MAX) tsp_out_of_memory();
+static uint32_t add_ref(tsp_pool *pool, tsp_ref ref) {
   size_t position = (size_t)pool->count + (1U << TSP_POOL_FIRST_PAGE_BITS);
   if ((position & (position - 1)) == 0)
     pool->pages[__builtin_ctzll(position) - TSP_POOL_FIRST_PAGE_BITS] =
         tsp_alloc(pool->heap.memory, position * sizeof(tsp_ref));
+  *tsp_pool_entry(pool, pool->count) = ref;
+  return pool->count++;
+}
 
+static uint32_t add_entry(tsp_pool *pool, tsp_str bytes) {
+  if (bytes.size > INT32_MAX) tsp_out_of_memory();
   uint32_t size = (uint32_t)bytes.size;
   tsp_ref ref = tsp_heap_alloc(&pool->heap, sizeof size + size + 1, 1);
   char *entry = tsp_heap_at(&pool->heap, ref);
   memcpy(entry, &size, sizeof size);
   if (size) memcpy(entry + sizeof size, bytes.data, size);
-  *tsp_pool_entry(pool, pool->count) = ref;
-  return pool->count++;
+  return add_ref(pool, ref);
 }
 
 void tsp_pool_init(tsp_pool *pool, tsp_memory *memory) {
@@ -73,7 +76,8 @@ void tsp_pool_prefetch(const tsp_pool *pool, uint32_t hash) {
 }
 
 uint32_t tsp_pool_intern_hashed(tsp_pool *pool, tsp_str bytes, uint32_t hash) {
-  if (TSP_UNLIKELY(pool->count > (size_t)3 << (pool->slot_bits - 2))) grow_index(pool);
+  if (TSP_UNLIKELY(pool->count - pool->adopted > (size_t)3 << (pool->slot_bits - 2)))
+    grow_index(pool);
   slot *found = find_slot(pool, bytes, hash);
   if (!found->id) *found = (slot){hash, add_entry(pool, bytes)};
   return found->id;
@@ -89,6 +93,15 @@ uint32_t tsp_pool_find(const tsp_pool *pool, tsp_str bytes) {
 
 size_t tsp_pool_index_size(const tsp_pool *pool) {
   return sizeof(slot) << pool->slot_bits;
+}
+
+void tsp_pool_adopt(tsp_pool *pool, tsp_pool *other) {
+  if (other->count > UINT32_MAX - pool->count) tsp_out_of_memory();
+  tsp_pool_drop_index(other);
+  tsp_ref shift = tsp_heap_adopt(&pool->heap, &other->heap);
+  for (uint32_t id = 1; id < other->count; id++) add_ref(pool, *tsp_pool_entry(other, id) + shift);
+  pool->adopted += other->count - 1;
+  for (size_t i = 0; i < TSP_POOL_PAGES; i++) tsp_release(pool->heap.memory, other->pages[i]);
 }
 
 void tsp_pool_drop_index(tsp_pool *pool) {

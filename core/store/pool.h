@@ -21,7 +21,8 @@ typedef struct tsp_pool {
   tsp_heap heap; /* Each entry is a 32-bit size, the bytes and a NUL. */
   /* From id to entry. Each page is twice the size of the one before, so none ever moves. */
   tsp_ref *pages[TSP_POOL_PAGES];
-  uint32_t count; /* One more than the highest id. */
+  uint32_t count;   /* One more than the highest id. */
+  uint32_t adopted; /* How many entries the index lacks. */
   struct tsp_pool_slot *slots;
   unsigned slot_bits;
 } tsp_pool;
@@ -40,6 +41,10 @@ uint32_t tsp_pool_find(const tsp_pool *pool, tsp_str bytes);
 
 /* The bytes at `slots`, unless that is NULL. */
 size_t tsp_pool_index_size(const tsp_pool *pool);
+
+/* Appends the entries of `other`, which is in the same scope and is of no use afterwards. They are
+ * not compared with the pool's own, and no search finds them. Unwinds when memory runs out. */
+void tsp_pool_adopt(tsp_pool *pool, tsp_pool *other);
 
 /* Releases the hash table. Afterwards the pool only turns ids into text. */
 void tsp_pool_drop_index(tsp_pool *pool);

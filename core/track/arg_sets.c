@@ -5,80 +5,74 @@
 
 #include "core/base/map.h"
 
-enum { WORDS = 3, MOST_SMALL_BYTES = WORDS * sizeof(uint64_t), PAIRS = 1 << 13, CACHE_LINE = 64 };
+enum { MOST_SMALL_BYTES = TSP_SMALL_SET_WORDS * sizeof(uint64_t), CACHE_LINE = 64 };
+
+/* The cache grows fourfold whenever it has missed once for each pair. */
+enum { FEWEST_PAIR_BITS = 8, MOST_PAIR_BITS = 16 };
 
 /* Zeros pad it, which is not ambiguous: its shape says where it ends. All zeros is no set. */
 typedef struct tsp_small_set {
-  uint64_t words[WORDS];
+  uint64_t words[TSP_SMALL_SET_WORDS];
   uint64_t id;
 } small_set;
 
-typedef struct search {
-  const struct tsp_waiting_set *set;
-  small_set key;
-  small_set *pair; /* The two entries that may hold it, newer first; NULL if it is not small. */
-  uint32_t hash;
-} search;
+typedef struct tsp_waiting_set waiting_set;
+
+static void make_cache(tsp_arg_sets *sets, unsigned pair_bits) {
+  char *room = tsp_alloc(sets->bytes.memory, (sizeof(small_set) * 2 << pair_bits) + CACHE_LINE);
+  tsp_release(sets->bytes.memory, sets->cache_room);
+  sets->cache_room = room;
+  sets->cache = (small_set *)(room + (CACHE_LINE - (uintptr_t)room % CACHE_LINE));
+  sets->pair_bits = pair_bits;
+  sets->misses = 0;
+}
 
 void tsp_arg_sets_init(tsp_arg_sets *sets, tsp_pool *pool, tsp_memory *memory) {
-  char *room = tsp_alloc(memory, sizeof(small_set) * 2 * PAIRS + CACHE_LINE);
   *sets = (tsp_arg_sets){.pool = pool, .bytes.memory = memory};
-  sets->recent = (small_set *)(room + (CACHE_LINE - (uintptr_t)room % CACHE_LINE));
+  make_cache(sets, FEWEST_PAIR_BITS);
 }
 
-static tsp_str bytes_of(const tsp_arg_sets *sets, const struct tsp_waiting_set *set) {
-  return (tsp_str){(const char *)sets->bytes.data + set->start, set->size};
+static tsp_str bytes_of(const tsp_arg_sets *sets, const waiting_set *set) {
+  const void *start = set->pair ? (const void *)set->words : sets->bytes.data + set->words[0];
+  return (tsp_str){start, set->size};
 }
 
-static inline bool same_set(const small_set *a, const small_set *b) {
-  return !((a->words[0] ^ b->words[0]) | (a->words[1] ^ b->words[1]) | (a->words[2] ^ b->words[2]));
+static inline bool holds(const small_set *entry, const uint64_t *words) {
+  return !((entry->words[0] ^ words[0]) | (entry->words[1] ^ words[1]) |
+           (entry->words[2] ^ words[2]));
 }
 
-static inline void start_search(const tsp_arg_sets *sets, const struct tsp_waiting_set *set,
-                                search *out) {
-  out->set = set;
-  out->pair = NULL;
-  if (set->size > MOST_SMALL_BYTES) return;
-  uint64_t *words = out->key.words;
-  memcpy(words, bytes_of(sets, set).data, MOST_SMALL_BYTES);
-  uint64_t hash = tsp_hash_pair(words[0] ^ words[2] * 0x9e3779b97f4a7c15U, words[1]);
-  out->pair = &sets->recent[hash % PAIRS * 2];
-  __builtin_prefetch(out->pair);
-}
-
-static inline bool answer_from_cache(const search *wanted) {
-  if (!wanted->pair) return false;
-  const small_set *entry = &wanted->pair[!same_set(&wanted->pair[0], &wanted->key)];
-  if (!same_set(entry, &wanted->key)) return false;
-  tsp_builder_set(wanted->set->table, wanted->set->row, wanted->set->column, (tsp_cell)entry->id);
+static inline bool answer_from_cache(const waiting_set *set) {
+  if (!set->pair) return false;
+  const small_set *entry = &set->pair[!holds(&set->pair[0], set->words)];
+  if (!holds(entry, set->words)) return false;
+  tsp_builder_set(set->table, set->row, set->column, (tsp_cell)entry->id);
   return true;
 }
 
-static void answer_from_pool(tsp_arg_sets *sets, search *wanted) {
-  const struct tsp_waiting_set *set = wanted->set;
+static void answer_from_pool(tsp_arg_sets *sets, const waiting_set *set) {
   uint32_t count = sets->pool->count;
-  wanted->key.id = tsp_pool_intern_hashed(sets->pool, bytes_of(sets, set), wanted->hash) - 1;
-  tsp_builder_set(set->table, set->row, set->column, (tsp_cell)wanted->key.id);
-  if (wanted->pair && sets->pool->count == count) {
-    wanted->pair[1] = wanted->pair[0];
-    wanted->pair[0] = wanted->key;
-  }
+  uint32_t id = tsp_pool_intern_hashed(sets->pool, bytes_of(sets, set), set->hash) - 1;
+  tsp_builder_set(set->table, set->row, set->column, id);
+  if (!set->pair || sets->pool->count > count) return;
+  set->pair[1] = set->pair[0];
+  set->pair[0] = (small_set){{set->words[0], set->words[1], set->words[2]}, id};
+  sets->misses++;
 }
 
 void tsp_arg_sets_flush(tsp_arg_sets *sets) {
-  search searches[TSP_WAITING_ARG_SETS];
-  search *misses[TSP_WAITING_ARG_SETS];
-  size_t count = sets->waiting_count;
+  const waiting_set *misses[TSP_WAITING_ARG_SETS];
   size_t miss_count = 0;
-  for (size_t i = 0; i < count; i++) start_search(sets, &sets->waiting[i], &searches[i]);
-  for (size_t i = 0; i < count; i++) {
-    if (answer_from_cache(&searches[i])) continue;
-    searches[i].hash = tsp_pool_hash(bytes_of(sets, searches[i].set));
-    tsp_pool_prefetch(sets->pool, searches[i].hash);
-    misses[miss_count++] = &searches[i];
+  for (waiting_set *set = sets->waiting, *end = set + sets->waiting_count; set < end; set++) {
+    if (answer_from_cache(set)) continue;
+    set->hash = tsp_pool_hash(bytes_of(sets, set));
+    tsp_pool_prefetch(sets->pool, set->hash);
+    misses[miss_count++] = set;
   }
   for (size_t i = 0; i < miss_count; i++) answer_from_pool(sets, misses[i]);
   sets->waiting_count = sets->bytes.size = 0;
+  if (sets->misses >> sets->pair_bits && sets->pair_bits < MOST_PAIR_BITS)
+    make_cache(sets, sets->pair_bits + 2);
 }
 
 tsp_cell tsp_arg_sets_store(tsp_arg_sets *sets, tsp_str packed) {
@@ -87,15 +81,49 @@ tsp_cell tsp_arg_sets_store(tsp_arg_sets *sets, tsp_str packed) {
   return (tsp_cell)tsp_pool_intern(sets->pool, packed) - 1;
 }
 
+static inline uint64_t word_at(const void *bytes, size_t index) {
+  uint64_t word = 0;
+  memcpy(&word, (const char *)bytes + index * sizeof word, sizeof word);
+  return word;
+}
+
+static inline void hold_small(tsp_arg_sets *sets, waiting_set *set, tsp_str padded) {
+  static const uint64_t masks[2 * TSP_SMALL_SET_WORDS] = {UINT64_MAX, UINT64_MAX, UINT64_MAX};
+  const char *mask = (const char *)masks + MOST_SMALL_BYTES - padded.size;
+  uint64_t first = set->words[0] = word_at(padded.data, 0) & word_at(mask, 0);
+  uint64_t second = set->words[1] = word_at(padded.data, 1) & word_at(mask, 1);
+  uint64_t third = set->words[2] = word_at(padded.data, 2) & word_at(mask, 2);
+  uint64_t hash = tsp_hash_pair(first ^ third * 0x9e3779b97f4a7c15U, second);
+  set->pair = &sets->cache[(hash & ((1U << sets->pair_bits) - 1)) * 2];
+  __builtin_prefetch(set->pair);
+}
+
+static __attribute__((noinline)) void hold_large(tsp_arg_sets *sets, waiting_set *set,
+                                                 tsp_str packed) {
+  set->pair = NULL;
+  set->words[0] = sets->bytes.size;
+  tsp_buffer_append(&sets->bytes, packed);
+}
+
+void tsp_arg_sets_attach_padded(tsp_arg_sets *sets, tsp_builder *table, tsp_row row, size_t column,
+                                tsp_str packed) {
+  if (packed.size == 0) return;
+  waiting_set *set = &sets->waiting[sets->waiting_count++];
+  set->table = table;
+  set->size = packed.size;
+  set->row = row;
+  set->column = (uint32_t)column;
+  if (packed.size <= MOST_SMALL_BYTES)
+    hold_small(sets, set, packed);
+  else
+    hold_large(sets, set, packed);
+  if (sets->waiting_count == TSP_WAITING_ARG_SETS) tsp_arg_sets_flush(sets);
+}
+
 void tsp_arg_sets_attach(tsp_arg_sets *sets, tsp_builder *table, tsp_row row, size_t column,
                          tsp_str packed) {
-  if (packed.size == 0) return;
-  size_t room = TSP_MAX(packed.size, MOST_SMALL_BYTES);
-  uint8_t *at = tsp_buffer_reserve(&sets->bytes, room);
-  memset(at, 0, MOST_SMALL_BYTES);
-  memcpy(at, packed.data, packed.size);
-  sets->waiting[sets->waiting_count++] =
-      (struct tsp_waiting_set){table, row, (uint32_t)column, sets->bytes.size, packed.size};
-  sets->bytes.size += room;
-  if (sets->waiting_count == TSP_WAITING_ARG_SETS) tsp_arg_sets_flush(sets);
+  char padded[MOST_SMALL_BYTES] = {0};
+  if (packed.size && packed.size <= MOST_SMALL_BYTES)
+    packed.data = memcpy(padded, packed.data, packed.size);
+  tsp_arg_sets_attach_padded(sets, table, row, column, packed);
 }

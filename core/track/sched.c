@@ -48,21 +48,21 @@ tsp_sched *tsp_sched_of(tsp_trackers *trackers) {
 static inline tsp_row add_state(tsp_builder *table, int64_t ts, int64_t dur, tsp_row utid,
                                 tsp_strid state) {
   tsp_row row = tsp_builder_add(table);
-  tsp_builder_set(table, row, TSP_COL_thread_state_ts, ts);
-  tsp_builder_set(table, row, TSP_COL_thread_state_dur, dur);
-  tsp_builder_set(table, row, TSP_COL_thread_state_utid, utid);
-  tsp_builder_set_string(table, row, TSP_COL_thread_state_state, state);
+  tsp_builder_set_new(table, row, TSP_COL_thread_state_ts, ts);
+  tsp_builder_set_new(table, row, TSP_COL_thread_state_dur, dur);
+  tsp_builder_set_new(table, row, TSP_COL_thread_state_utid, utid);
+  tsp_builder_set_new(table, row, TSP_COL_thread_state_state, tsp_string_cell(state));
   return row;
 }
 
 static inline tsp_row add_run(tsp_builder *table, int64_t ts, int64_t dur, uint32_t cpu,
                               tsp_sched_task task) {
   tsp_row row = tsp_builder_add(table);
-  tsp_builder_set(table, row, TSP_COL_sched_ts, ts);
-  tsp_builder_set(table, row, TSP_COL_sched_dur, dur);
-  tsp_builder_set(table, row, TSP_COL_sched_cpu, cpu);
-  tsp_builder_set(table, row, TSP_COL_sched_utid, task.utid);
-  tsp_builder_set(table, row, TSP_COL_sched_priority, task.priority);
+  tsp_builder_set_new(table, row, TSP_COL_sched_ts, ts);
+  tsp_builder_set_new(table, row, TSP_COL_sched_dur, dur);
+  tsp_builder_set_new(table, row, TSP_COL_sched_cpu, cpu);
+  tsp_builder_set_new(table, row, TSP_COL_sched_utid, task.utid);
+  tsp_builder_set_new(table, row, TSP_COL_sched_priority, task.priority);
   return row;
 }
 
@@ -135,7 +135,7 @@ void tsp_sched_switch(tsp_sched *sched, int64_t ts, uint32_t cpu, tsp_row prev, 
     thread_now *thread = thread_at(sched, next.utid);
     close_state(sched, thread, ts);
     start_state(sched, thread, ts, next.utid, sched->running, RUNNING);
-    tsp_builder_set(sched->states, thread->row, TSP_COL_thread_state_cpu, cpu);
+    tsp_builder_set_new(sched->states, thread->row, TSP_COL_thread_state_cpu, cpu);
   }
 }
 
@@ -145,10 +145,10 @@ void tsp_sched_wake(tsp_sched *sched, int64_t ts, tsp_row utid, tsp_row waker, t
   if (utid == IDLE_UTID || thread->activity == RUNNING || thread->activity == RUNNABLE) return;
   close_state(sched, thread, ts);
   start_state(sched, thread, ts, utid, sched->runnable, RUNNABLE);
-  tsp_builder_set(sched->states, thread->row, TSP_COL_thread_state_waker_utid, waker);
-  tsp_builder_set(sched->states, thread->row, TSP_COL_thread_state_waker_id,
-                  by.activity == RUNNING ? by.row : TSP_NULL);
-  tsp_builder_set(sched->states, thread->row, TSP_COL_thread_state_irq_context, in_irq);
+  tsp_builder_set_new(sched->states, thread->row, TSP_COL_thread_state_waker_utid, waker);
+  tsp_builder_set_new(sched->states, thread->row, TSP_COL_thread_state_waker_id,
+                      by.activity == RUNNING ? by.row : TSP_NULL);
+  tsp_builder_set_new(sched->states, thread->row, TSP_COL_thread_state_irq_context, in_irq);
 }
 
 void tsp_sched_explain_sleep(tsp_sched *sched, tsp_row utid, bool io_wait, tsp_strid function) {

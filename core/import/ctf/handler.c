@@ -5,6 +5,7 @@
 #include "core/import/ctf/handler.h"
 
 #include "core/import/ctf/stats.h"
+#include "core/kernel/event_rows.h"
 #include "core/kernel/scheduler/lttng_tasks.h"
 
 enum { UNKNOWN = -1 };
@@ -207,12 +208,10 @@ static void handle_event(void *context, int64_t ts, const uint8_t *payload, size
 
   tsp_trackers *trackers = self->import->trackers;
   tsp_row utid = tid == UNKNOWN ? 0 : tsp_thread_of(&trackers->processes, tid);
-  tsp_row row = tsp_kernel_add_row(
-      &trackers->draft, &(tsp_kernel_row){ts, event_class->name, cpu, utid, .args = args});
-  tsp_builder *table = &trackers->draft.tables[TSP_TABLE_ftrace_event];
-  if (tid == UNKNOWN) tsp_builder_set(table, row, TSP_COL_ftrace_event_utid, TSP_NULL);
-  if (!tsp_cpu_of(&trackers->tracks, cpu))
-    tsp_builder_set(table, row, TSP_COL_ftrace_event_cpu, TSP_NULL);
+  tsp_cpu_of(&trackers->tracks, cpu);
+  tsp_event_row row = {ts, event_class->name, tid == UNKNOWN ? TSP_NO_ROW : utid,
+                       .cpu = (uint16_t)TSP_MIN(cpu, TSP_MOST_CPUS)};
+  tsp_event_row_add(tsp_event_rows_of(trackers), row, args);
 
   bool is_call = event_class->role == CALL_ENTRY || event_class->role == CALL_EXIT;
   if (!is_call && !event_class->known_as) return;

@@ -282,7 +282,6 @@ void tsp_perf_add_tracepoint(tsp_perf_tracepoints *tracepoints, int64_t ts,
                             .args = tsp_buffer_str(&tracepoints->args)};
   tsp_kernel *kernel = tsp_kernel_of(tracepoints->recording->trackers);
   if (tracepoints->keeps_rows)
-    tsp_builder_set(&draft->tables[TSP_TABLE_ftrace_event], tsp_kernel_record(kernel, &event),
-                    TSP_COL_ftrace_event_common_flags, (uint8_t)sample->raw.data[FLAGS_OFFSET]);
+    tsp_kernel_record_flagged(kernel, &event, (uint8_t)sample->raw.data[FLAGS_OFFSET]);
   if (layout->is_dispatched) tsp_kernel_dispatch(kernel, &event);
 }

@@ -1,18 +1,19 @@
 /* compact.c: the switches and wakings that a bundle holds as columns of varints.
  *
  * They are most of a system trace, so they go straight to the scheduler's tracker. Neither names
- * the thread that was running: that is whichever the CPU's last switch started. Each waits as
- * varints:
+ * the thread that was running: that is whichever the CPU's last switch started. They wait as
  *
- *   cpu | the thread's name | its tid | its priority | the old thread's state, or the target CPU
+ *   cpu | the old thread's state | the new one's name | its tid | its priority
+ *   cpu | flags | the thread's name | its tid | its priority | the target CPU
  *
- * and for a waking, its flags. */
+ * in varints, which from the state or the name on are the last of their packed args. */
 #include "core/import/proto/ftrace/ftrace.h"
+#include "core/kernel/event_rows.h"
 #include "core/kernel/scheduler/task_state.h"
 #include "core/track/sched.h"
 
 enum { TIME, NAME, TID, PRIORITY, DETAIL, FLAGS, COLUMNS };
-enum { NAMES_FIELD = 5, MOST_ARGS = 7 };
+enum { NAMES_FIELD = 5, MOST_ARGS = 7, MOST_ARG_BYTES = (MOST_ARGS + 1) * TSP_VARINT_MAX };
 
 /* What the rows of one kind of event share. */
 typedef struct form {
@@ -24,14 +25,23 @@ typedef struct form {
 typedef struct tsp_compact {
   tsp_ftrace *ftrace;
   tsp_sched *sched;
+  tsp_event_rows *rows;
   tsp_task_states *states;
   form forms[2]; /* By stream. */
 } compact;
 
-static inline bool next_value(tsp_fields *column, uint64_t *value) {
+static TSP_ALWAYS_INLINE bool next_value(tsp_fields *column, uint64_t *value) {
   const uint8_t *next = tsp_wire_varint(column->at, column->end, value);
   if (TSP_LIKELY(next)) column->at = next;
   return next != NULL;
+}
+
+static inline uint8_t *put_arg(uint8_t *at, int64_t value) {
+  return tsp_varint_put(at, tsp_zigzag(value));
+}
+
+static inline int64_t take_arg(const uint8_t **at) {
+  return tsp_unzigzag(tsp_varint_take(at));
 }
 
 /* False if the columns are damaged or differ in length. The rows before that are kept. */
@@ -49,20 +59,23 @@ static TSP_ALWAYS_INLINE bool decode_columns(tsp_ftrace_decoder *decoder,
 
   for (uint64_t time = 0; !tsp_fields_whole(&columns[TIME]);) {
     uint64_t row[COLUMNS] = {0};
+#pragma GCC unroll 8
     for (size_t i = 0; i < FLAGS; i++)
       if (!next_value(&columns[i], &row[i])) return false;
     if (row[NAME] >= decoder->names.count) return false;
     time += row[TIME];
     tsp_buffer *payload = tsp_ftrace_start_event(decoder, bundle, stream, kind, time);
     uint8_t *at = tsp_buffer_reserve(payload, (size_t)COLUMNS * TSP_VARINT_MAX);
-    at = tsp_varint_put(at, decoder->names.items[row[NAME]]);
-    at = tsp_varint_put(at, (uint32_t)row[TID]);
-    at = tsp_varint_put(at, (uint32_t)row[PRIORITY]);
-    at = tsp_varint_put(at, row[DETAIL]);
     if (stream == TSP_FTRACE_WAKINGS) {
       next_value(&columns[FLAGS], &row[FLAGS]); /* Older recorders write none. */
       at = tsp_varint_put(at, (uint16_t)row[FLAGS]);
+    } else {
+      at = put_arg(at, (int64_t)row[DETAIL]);
     }
+    at = put_arg(at, decoder->names.items[row[NAME]]);
+    at = put_arg(at, (uint32_t)row[TID]);
+    at = put_arg(at, (int32_t)row[PRIORITY]);
+    if (stream == TSP_FTRACE_WAKINGS) at = put_arg(at, (int32_t)row[DETAIL]);
     tsp_buffer_commit(payload, at);
   }
   for (size_t i = 0; i < FLAGS; i++)
@@ -84,15 +97,18 @@ void tsp_ftrace_decode_compact(tsp_ftrace_decoder *decoder, const tsp_ftrace_bun
     tsp_stats_at_byte(&scribe->stats, &tsp_stat_compact_sched_has_parse_errors, bundle->offset);
 }
 
-/* The row of `ftrace_event` that the event would have had as a message of its own. */
-static TSP_ALWAYS_INLINE void record(compact *self, tsp_ftrace_stream stream, tsp_kernel_row row,
-                                     const int64_t *values, size_t count) {
-  uint8_t packed[(MOST_ARGS + 1) * TSP_VARINT_MAX];
-  uint8_t *at = tsp_varint_put(packed, self->forms[stream].shape);
-  for (size_t i = 0; i < count; i++) at = tsp_varint_put(at, tsp_zigzag(values[i]));
+/* Starts the row of `ftrace_event` that the event would have had as a message of its own. */
+static TSP_ALWAYS_INLINE uint8_t *start_row(compact *self, tsp_ftrace_stream stream,
+                                            tsp_event_row row) {
   row.name = self->forms[stream].name;
-  row.args = (tsp_str){(const char *)packed, (size_t)(at - packed)};
-  tsp_kernel_add_row(&self->ftrace->trackers->draft, &row);
+  return tsp_varint_put(tsp_event_row_start(self->rows, row, MOST_ARG_BYTES + TSP_RUN_SLACK),
+                        self->forms[stream].shape);
+}
+
+static TSP_ALWAYS_INLINE void end_row(compact *self, uint8_t *at, const uint8_t *last_args,
+                                      const uint8_t *end) {
+  tsp_copy_short(at, last_args, (size_t)(end - last_args));
+  tsp_event_row_end(self->rows, at + (end - last_args));
 }
 
 static void count_skipped(compact *self, const tsp_stat *stat, int64_t ts) {
@@ -100,16 +116,17 @@ static void count_skipped(compact *self, const tsp_stat *stat, int64_t ts) {
 }
 
 static void on_switch(void *context, int64_t ts, const uint8_t *at, size_t size) {
-  (void)size;
+  const uint8_t *end = at + size;
   compact *self = context;
   tsp_ftrace *ftrace = self->ftrace;
   if (!tsp_ftrace_is_kept(ftrace, ts)) return;
   tsp_processes *processes = &ftrace->trackers->processes;
   uint32_t cpu = (uint32_t)tsp_varint_take(&at);
-  tsp_strid name = (tsp_strid)tsp_varint_take(&at);
-  tsp_sched_task next = {.tid = (int64_t)tsp_varint_take(&at)};
-  next.priority = (int32_t)tsp_varint_take(&at);
-  int64_t state = (int64_t)tsp_varint_take(&at);
+  const uint8_t *last_args = at;
+  int64_t state = take_arg(&at);
+  tsp_strid name = (tsp_strid)take_arg(&at);
+  tsp_sched_task next = {.tid = take_arg(&at)};
+  next.priority = (int32_t)take_arg(&at);
   next.utid = tsp_thread_of(processes, next.tid);
   tsp_thread_name(processes, next.utid, name, TSP_THREAD_NAME_FTRACE);
 
@@ -121,15 +138,11 @@ static void on_switch(void *context, int64_t ts, const uint8_t *at, size_t size)
     return;
   }
   if (ftrace->keeps_rows) {
-    const int64_t values[] = {tsp_thread_at(processes, prev.utid)->name,
-                              prev.tid,
-                              prev.priority,
-                              state,
-                              name,
-                              next.tid,
-                              next.priority};
-    record(self, TSP_FTRACE_SWITCHES, (tsp_kernel_row){ts, .cpu = cpu, .utid = prev.utid}, values,
-           TSP_COUNT_OF(values));
+    uint8_t *args = start_row(self, TSP_FTRACE_SWITCHES,
+                              (tsp_event_row){ts, .utid = prev.utid, .cpu = (uint16_t)cpu});
+    args = put_arg(args, tsp_thread_at(processes, prev.utid)->name);
+    args = put_arg(args, prev.tid);
+    end_row(self, put_arg(args, prev.priority), last_args, end);
   }
   if (ts < ftrace->valid_ts) return;
   tsp_strid end_state = tsp_task_state_of_number(self->states, ts, state);
@@ -138,17 +151,16 @@ static void on_switch(void *context, int64_t ts, const uint8_t *at, size_t size)
 }
 
 static void on_waking(void *context, int64_t ts, const uint8_t *at, size_t size) {
-  (void)size;
   enum { HARD_IRQ = 0x08, SOFT_IRQ = 0x10 };
+  const uint8_t *end = at + size;
   compact *self = context;
   tsp_ftrace *ftrace = self->ftrace;
   if (!tsp_ftrace_is_kept(ftrace, ts)) return;
   uint32_t cpu = (uint32_t)tsp_varint_take(&at);
-  tsp_strid name = (tsp_strid)tsp_varint_take(&at);
-  int64_t tid = (int64_t)tsp_varint_take(&at);
-  int32_t priority = (int32_t)tsp_varint_take(&at);
-  int32_t target_cpu = (int32_t)tsp_varint_take(&at);
   uint16_t flags = (uint16_t)tsp_varint_take(&at);
+  const uint8_t *args = at;
+  take_arg(&at); /* The name. */
+  int64_t tid = take_arg(&at);
 
   tsp_row waker = tsp_sched_current(self->sched, cpu)->utid;
   if (TSP_UNLIKELY(waker == TSP_NO_ROW)) {
@@ -156,10 +168,8 @@ static void on_waking(void *context, int64_t ts, const uint8_t *at, size_t size)
     return;
   }
   if (ftrace->keeps_rows) {
-    const int64_t values[] = {name, tid, priority, target_cpu};
-    record(self, TSP_FTRACE_WAKINGS,
-           (tsp_kernel_row){ts, .cpu = cpu, .utid = waker, .flags = flags}, values,
-           TSP_COUNT_OF(values));
+    tsp_event_row row = {ts, .utid = waker, .cpu = (uint16_t)cpu, .flags = flags};
+    end_row(self, start_row(self, TSP_FTRACE_WAKINGS, row), args, end);
   }
   if (ts >= ftrace->valid_ts)
     tsp_sched_wake(self->sched, ts, tsp_thread_of(&ftrace->trackers->processes, tid), waker,
@@ -184,7 +194,7 @@ void tsp_ftrace_open_compact(tsp_ftrace *ftrace) {
                                               "next_comm", "next_pid", "next_prio", NULL};
   static const char *const waking_fields[] = {"comm", "pid", "prio", "target_cpu", NULL};
   compact *self = ftrace->compact = TSP_NEW(ftrace->proto->import->memory, compact);
-  *self = (compact){ftrace, tsp_sched_of(ftrace->trackers),
+  *self = (compact){ftrace, tsp_sched_of(ftrace->trackers), tsp_event_rows_of(ftrace->trackers),
                     .states = tsp_task_states_of(ftrace->trackers)};
   self->forms[TSP_FTRACE_SWITCHES] = make_form(self, on_switch, "sched_switch", switch_fields);
   self->forms[TSP_FTRACE_WAKINGS] = make_form(self, on_waking, "sched_waking", waking_fields);

@@ -81,10 +81,10 @@ typedef struct tsp_ftrace_decoder {
 } tsp_ftrace_decoder;
 
 /* Starts an event at a time on the bundle's clock, and writes its CPU. */
-static inline tsp_buffer *tsp_ftrace_start_event(tsp_ftrace_decoder *decoder,
-                                                 const tsp_ftrace_bundle *bundle,
-                                                 tsp_ftrace_stream stream, tsp_event_kind kind,
-                                                 uint64_t time) {
+static TSP_ALWAYS_INLINE tsp_buffer *tsp_ftrace_start_event(tsp_ftrace_decoder *decoder,
+                                                            const tsp_ftrace_bundle *bundle,
+                                                            tsp_ftrace_stream stream,
+                                                            tsp_event_kind kind, uint64_t time) {
   int64_t ts = (int64_t)time;
   if (TSP_UNLIKELY(bundle->clock))
     tsp_clocks_convert(decoder->ftrace->proto->clocks, bundle->clock, time, &ts);
