@@ -41,26 +41,11 @@ void tsp_perf_records_init(tsp_perf_records *records) {
   records->inflated.partial.memory = records->unsplit.partial.memory = memory;
 }
 
-/* Readies the interner for the chains of the samples from `first` on. */
-static void expect_chains(sample_list *list, size_t first) {
-  tsp_str chains[TSP_MOST_EXPECTED];
-  size_t count = 0;
-  for (size_t i = first; i < TSP_MIN(first + TSP_MOST_EXPECTED, list->samples.count); i++) {
-    const listed_sample *next = &list->samples.items[i];
-    if (next->body)
-      chains[count++] =
-          tsp_perf_chain_in(&list->decoder, next->attr, (tsp_str){next->body, next->size});
-  }
-  tsp_interner_expect(&list->decoder.chains, chains, count);
-}
-
 void tsp_perf_decode_listed(tsp_chunk *chunk) {
   sample_list *list = chunk->state;
   if (!list) return;
   tsp_perf_reader copies = tsp_perf_reader_of(tsp_buffer_str(&list->copies));
   for (size_t i = 0; i < list->samples.count; i++) {
-    if (i % TSP_MOST_EXPECTED == 0 && tsp_interner_is_large(&list->decoder.chains))
-      expect_chains(list, i);
     const listed_sample *next = &list->samples.items[i];
     tsp_str body =
         next->body ? (tsp_str){next->body, next->size} : tsp_perf_take(&copies, next->size);

@@ -65,8 +65,8 @@ static void take_user_state(tsp_perf_reader *reader, const tsp_perf_attr *attr,
   out->bytes.size = TSP_MIN(out->bytes.size, filled);
 }
 
-static TSP_ALWAYS_INLINE bool read_fields(tsp_perf_decoder *decoder, const tsp_perf_attr *attr,
-                                          tsp_str body, fields *out) {
+static inline bool read_fields(tsp_perf_decoder *decoder, const tsp_perf_attr *attr, tsp_str body,
+                               fields *out) {
   tsp_perf_reader reader = tsp_perf_reader_of(body);
   tsp_perf_sample *sample = &out->sample;
   uint64_t type = attr->sample_type;
@@ -136,11 +136,6 @@ static tsp_str add_calls(tsp_buffer *room, tsp_str chain, tsp_str calls) {
   for (size_t i = 0; i < calls.size / WORD; i += TSP_PERF_BRANCH_WORDS)
     tsp_perf_chain_push(room, tsp_perf_word(calls.data, i) + 1); /* As a return address. */
   return tsp_buffer_str(room);
-}
-
-tsp_str tsp_perf_chain_in(tsp_perf_decoder *decoder, const tsp_perf_attr *attr, tsp_str body) {
-  fields read;
-  return read_fields(decoder, attr, body, &read) ? read.chain : TSP_STR("");
 }
 
 static void pack_part(tsp_buffer *payload, tsp_str part) {

@@ -38,6 +38,3 @@ bool tsp_perf_decode_sample(tsp_perf_decoder *decoder, const tsp_perf_attr *attr
 
 /* For after the unwinding. The sample borrows from the payload. */
 void tsp_perf_unpack_sample(const uint8_t *payload, tsp_perf_sample *out);
-
-/* The call chain that a sample's record holds, which is empty if it is damaged. */
-tsp_str tsp_perf_chain_in(tsp_perf_decoder *decoder, const tsp_perf_attr *attr, tsp_str body);
