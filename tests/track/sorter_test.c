@@ -28,6 +28,11 @@ static tsp_status keep_going(void *context, double share, tsp_error *err) {
   return TSP_OK;
 }
 
+static void enter(void *context, size_t index) {
+  (void)context;
+  assert_int_equal(index, 0);
+}
+
 static void events_arrive_by_time_then_rank_then_input_order(void **state) {
   (void)state;
   for (uint64_t round = 0; round < 40; round++) {
@@ -46,6 +51,10 @@ static void events_arrive_by_time_then_rank_then_input_order(void **state) {
     for (size_t run = 0; run < 20; run++) {
       for (size_t left = tsp_test_below(&seed, 4) * 200; left > 0; left--, serial++) {
         int64_t ts = (int64_t)(tsp_test_below(&seed, spread) + run * (round % 3)) - 1;
+        /* Clusters within clusters, and gaps of every size up to the largest. */
+        if (round % 5 == 4)
+          ts = (int64_t)(tsp_test_below(&seed, 2) << 62 | tsp_test_below(&seed, 2) << (20 + round) |
+                         tsp_test_below(&seed, 2) << 20 | tsp_test_below(&seed, 2));
         int64_t rank = round % 4 ? (int64_t)tsp_test_below(&seed, 3) - 1 : 0;
         tsp_buffer *payload = tsp_event_start(&events, kind, ts, rank);
         tsp_buffer_varint(payload, serial);
@@ -57,7 +66,8 @@ static void events_arrive_by_time_then_rank_then_input_order(void **state) {
     }
     double share = 0;
     tsp_error err;
-    assert_int_equal(tsp_sorter_drain(&sorter, keep_going, &share, &err), TSP_OK);
+    tsp_drain drain = {&sorter, 1, enter, NULL, keep_going, &share};
+    assert_int_equal(tsp_sorter_drain(&drain, &err), TSP_OK);
     assert_int_equal(last.count, kept);
     assert_true(share == (kept > 0));
     assert_int_equal(stats.entries.count, kept < serial);
