@@ -6,16 +6,14 @@ written to FOLDER unless that exists.
 """
 
 import random
-import resource
-import subprocess
 import sys
-import time
 from collections.abc import Iterator
 from itertools import count, islice
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
+from scripts.bench.cost import best_of
 from tests.support.ctf_files import Event, Trace, call, event, switch
 
 CPUS, PACKETS, EVENTS_PER_PACKET, ROUNDS = 4, 75, 10_000, 2
@@ -55,28 +53,21 @@ def write_trace(folder: Path) -> None:
     trace.write_files(folder, files)
 
 
-def measure(*command: str | Path) -> tuple[float, float]:
-    """Seconds on the clock, and on all CPUs together."""
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    start = time.perf_counter()
-    subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
-    elapsed = time.perf_counter() - start
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return elapsed, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-
-
 def main() -> None:
     if len(sys.argv) != 3:
         sys.exit(__doc__)
     binary, folder = sys.argv[1], Path(sys.argv[2])
     if not folder.exists():
         write_trace(folder)
-    ours = min(measure(binary, "-Q", "SELECT 1", folder) for _ in range(ROUNDS))
-    theirs = min(measure("babeltrace2", folder) for _ in range(ROUNDS))
-    for index, title in enumerate(("elapsed", "CPU")):
+    ours = best_of(ROUNDS, binary, "-Q", "SELECT 1", folder)
+    theirs = best_of(ROUNDS, "babeltrace2", folder)
+    for title, load, printing in (
+        ("elapsed", ours.wall_s, theirs.wall_s),
+        ("CPU", ours.cpu_s, theirs.cpu_s),
+    ):
         print(
-            f"{title}: load {ours[index]:.2f} s, babeltrace2 {theirs[index]:.2f} s,"
-            f" {theirs[index] / ours[index]:.1f} times as fast"
+            f"{title}: load {load:.2f} s, babeltrace2 {printing:.2f} s,"
+            f" {printing / load:.1f} times as fast"
         )
 
 

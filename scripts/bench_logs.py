@@ -4,13 +4,15 @@
 Usage: scripts/bench_logs.py BINARY [LINES]. The larger size is LINES, by default two million.
 """
 
-import resource
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+
+from scripts.bench.cost import Cost, best_of
 
 RUNS = 3
 MESSAGES = [
@@ -44,19 +46,13 @@ def write_log(path: Path, heading: Callable[[int], str], lines: int) -> None:
             out.write(f"{heading(i)} {MESSAGES[i % len(MESSAGES)].format(i)}{tail}\n")
 
 
-def cpu_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
-def load(binary: str, path: Path, lines: int) -> tuple[float, float]:
-    """Seconds of wall time and of CPU time, for the whole process."""
+def load(binary: str, path: Path, lines: int) -> Cost:
     command = [binary, "--timezone", "Europe/Paris", "--year", "2024", str(path)]
-    wall, cpu = time.perf_counter(), cpu_seconds()
-    said = subprocess.check_output([*command, "-Q", "SELECT max(id) + 1 FROM log"], text=True)
+    command += ["-Q", "SELECT max(id) + 1 FROM log"]
+    said = subprocess.check_output(command, text=True)
     if str(lines) not in said:
         sys.exit(f"{path.name} has {lines} entries, but the answer was {said}")
-    return time.perf_counter() - wall, cpu_seconds() - cpu
+    return best_of(RUNS, *command)
 
 
 def main() -> None:
@@ -70,8 +66,8 @@ def main() -> None:
                 path = Path(folder, name)
                 write_log(path, heading, lines)
                 size = path.stat().st_size / 1e6
-                runs = [load(sys.argv[1], path, lines) for _ in range(RUNS)]
-            wall, cpu = map(min, zip(*runs, strict=True))
+                cost = load(sys.argv[1], path, lines)
+            wall, cpu = cost.wall_s, cost.cpu_s
             figures = f"{size:8.0f}{wall:8.3f}{cpu:8.3f}{size / wall:11.0f}{size / cpu:10.0f}"
             print(f"{name:11}{lines:10}{figures}", flush=True)
 

@@ -11,11 +11,13 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
-from dataclasses import dataclass
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[1]
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+
+from scripts.bench.cost import Cost, measure
+from tests.support.shell import ROOT
+
 STACK_BYTES, SAMPLES_A_SECOND = 16384, 4000
 WORKLOAD = """
 import ast, difflib, inspect, json, re, sys, time
@@ -31,23 +33,6 @@ SUMMARY = """
       (SELECT sum(name != '') FROM stack_profile_frame) AS named,
       (SELECT count(symbol_set_id) FROM stack_profile_frame) AS with_lines
     FROM perf_sample"""
-
-
-@dataclass(frozen=True)
-class Cost:
-    wall_s: float
-    cpu_s: float
-    peak_mb: float
-
-
-def measure(*command: str | Path) -> Cost:
-    """CPU time includes that of the children that the command waits for."""
-    start = time.perf_counter()
-    child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        sys.exit(f"{command[0]} failed")
-    return Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1e3)
 
 
 def record(path: Path, megabytes: int) -> None:
