@@ -1,25 +1,29 @@
 """Small traces of polled system data and Android packets, by field number."""
 
+from collections.abc import Iterator
+
 from tests.support.protobuf import Float
+
+Fields = dict[int, object]
 
 REALTIME, BOOTTIME = 1, 6
 EPOCH = 1_700_000_000 * 10**9
 
 
-def at(ts, number, content):
+def at(ts: int | None, number: int, content: object) -> Fields:
     return {8: ts, 10: 1, number: content}
 
 
-def clocks(ts):
+def clocks(ts: int) -> Fields:
     readings = [{1: BOOTTIME, 2: ts}, {1: REALTIME, 2: EPOCH + ts}]
     return at(ts, 6, {1: readings})
 
 
-def pairs(*items):
+def pairs(*items: tuple[object, object]) -> list[Fields]:
     return [{1: key, 2: value} for key, value in items]
 
 
-def numbered(*values, first=1):
+def numbered(*values: object, first: int = 1) -> Fields:
     return dict(enumerate(values, first))
 
 
@@ -83,7 +87,7 @@ CAPACITIES = [
 FREQUENCIES = [at(1, 67, {1: [{2: [900, 100], 3: 1}, {2: [500]}, {2: [200, 900]}]})]
 
 
-def log(ts, fields):
+def log(ts: int, fields: Fields) -> Fields:
     return {2: 10, 3: 11, 5: EPOCH + ts, **fields}
 
 
@@ -133,7 +137,7 @@ POWER = [
 ]
 
 
-def samples(ts, values, iid=None):
+def samples(ts: int | None, values: list[Fields], iid: int | None = None) -> Fields:
     return at(ts, 52, {2: values, 4: iid})
 
 
@@ -161,11 +165,11 @@ GPU = [
 EXPECTED_DISPLAY, ACTUAL_DISPLAY, EXPECTED_SURFACE, ACTUAL_SURFACE, END = range(1, 6)
 
 
-def frame(ts, kind, *values):
+def frame(ts: int, kind: int, *values: object) -> Fields:
     return at(ts, 76, {kind: numbered(*values)})
 
 
-def janky_frames():
+def janky_frames() -> Iterator[Fields]:
     """A frame of each kind for each reason, for none, and for several."""
     for index, reasons in enumerate([0, *(1 << bit for bit in range(16)), 0x10C2]):
         ts, cookie, present = 1000 + index * 10, 100 + index * 2, index % 5 + 1
