@@ -246,3 +246,39 @@ def test_grouping_and_ordering_a_join_agree_with_a_plain_table():
     assert (
         query(EMPTY, script + sql.format("j")).rows == query(EMPTY, script + sql.format("a")).rows
     )
+
+
+MANY_BLOCKS = """
+    INCLUDE PERFETTO MODULE intervals.intersect;
+    CREATE PERFETTO TABLE a AS
+    WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n LIMIT 2100)
+    SELECT i AS id, i * 37 % 2100 * 10 AS ts, 1 + i % 10 AS dur, i % 3 AS p, 'n' || i % 5 AS name
+    FROM n;
+    CREATE VIEW b AS
+    SELECT id AS b_id, id * 700 + 5 AS ts, 600 AS dur, id % 3 AS p, iif(id = 28, 'x', id) AS mixed
+    FROM a WHERE id < 30;
+    CREATE VIRTUAL TABLE j USING SPAN_JOIN(a PARTITIONED p, b PARTITIONED p);
+    CREATE VIEW i AS
+    SELECT * FROM _interval_intersect!((a, (SELECT b_id AS id, ts, dur, p FROM b)), (p));
+    CREATE VIEW pairs AS
+    SELECT max(a.ts, b.ts) AS ts, min(a.ts + a.dur, b.ts + b.dur) - max(a.ts, b.ts) AS dur,
+      p, id, name, b_id, mixed, id AS id_0, b_id AS id_1
+    FROM a JOIN b USING (p) WHERE a.ts < b.ts + b.dur AND b.ts < a.ts + a.dur;"""
+
+
+@pytest.mark.parametrize("flags", [[], ["--no-direct"]])
+@pytest.mark.parametrize(
+    "source, select",
+    [
+        ("j", "SELECT ts, dur, p, id, name, b_id FROM {} ORDER BY p, ts"),
+        ("j", "SELECT name, count(*), sum(dur) FROM {} WHERE p = 1 GROUP BY name ORDER BY name"),
+        ("j", "SELECT mixed, sum(dur) FROM {} WHERE ts < 20000 GROUP BY mixed ORDER BY mixed"),
+        ("i", "SELECT ts, dur, p, id_0, id_1 FROM {} ORDER BY p, ts"),
+        ("i", "SELECT a.name, sum(x.dur) FROM {} x JOIN a ON a.id = id_0 GROUP BY 1 ORDER BY 1"),
+    ],
+)
+def test_unsorted_inputs_of_many_blocks_agree_with_a_plain_join(source, select, flags):
+    ours, plain = (
+        query(EMPTY, MANY_BLOCKS + select.format(name), *flags).rows for name in (source, "pairs")
+    )
+    assert ours == plain and len(plain) >= 5

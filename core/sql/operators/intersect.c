@@ -33,7 +33,7 @@ static void spell_key(tsp_buffer *name, tsp_value key) {
 }
 
 static uint32_t find_group(tsp_intervals *set, tsp_row row, tsp_buffer *name) {
-  tsp_value keys[TSP_INTERSECT_MAX_KEYS];
+  tsp_value keys[TSP_INTERSECT_MAX_KEYS] = {0};
   name->size = 0;
   for (size_t i = 0; i < set->key_count; i++) {
     keys[i] = tsp_rowset_value(&set->rows, TSP_INTERSECT_KEY + i, row);
