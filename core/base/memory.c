@@ -11,6 +11,7 @@
 #include <string.h>
 #include <uv.h>
 
+#include "core/base/budget.h"
 #include "core/base/pages.h"
 #include "core/base/spill.h"
 
@@ -28,6 +29,7 @@ typedef struct deferred {
 } deferred;
 
 struct tsp_memory {
+  bool is_common;
   uv_mutex_t lock; /* Guards the rest. */
   header ring;
   size_t size;
@@ -45,19 +47,22 @@ static bool has_own_pages(size_t size) {
 #endif
 }
 
-static header *obtain(size_t size, tsp_access access) {
+static header *obtain(const tsp_memory *memory, size_t size, tsp_access access) {
+  if (size > SIZE_MAX / 4 || (!memory->is_common && !tsp_budget_charge(size))) return NULL;
   size_t total = sizeof(header) + size;
   tsp_extent *extent = NULL;
   header *block = tsp_spill_is_due(total, access) ? tsp_spill_alloc(total, access, &extent)
                   : has_own_pages(size)           ? tsp_pages_map(total)
                                                   : calloc(1, total);
+  if (!block && !memory->is_common) tsp_budget_refund(size);
   if (!block) return NULL;
   if (!extent) tsp_spill_count((int64_t)total);
   *block = (header){.size = size, .extent = extent};
   return block;
 }
 
-static void dispose(header *block) {
+static void dispose(const tsp_memory *memory, header *block) {
+  if (!memory->is_common) tsp_budget_refund(block->size);
   size_t total = sizeof *block + block->size;
   if (!block->extent) tsp_spill_count(-(int64_t)total);
   if (block->extent)
@@ -84,7 +89,7 @@ void tsp_memory_free(tsp_memory *memory) {
     entry->cleanup(entry->object);
   for (header *block = memory->ring.next, *next = NULL; block != &memory->ring; block = next) {
     next = block->next;
-    dispose(block);
+    dispose(memory, block);
   }
   uv_mutex_destroy(&memory->lock);
   free(memory);
@@ -102,6 +107,10 @@ void tsp_memory_defer(tsp_memory *memory, void (*cleanup)(void *object), void *o
   uv_mutex_unlock(&memory->lock);
 }
 
+void tsp_memory_make_common(tsp_memory *memory) {
+  memory->is_common = true;
+}
+
 size_t tsp_memory_size(tsp_memory *memory) {
   uv_mutex_lock(&memory->lock);
   size_t size = memory->size;
@@ -110,7 +119,7 @@ size_t tsp_memory_size(tsp_memory *memory) {
 }
 
 static void *allocate(tsp_memory *memory, size_t size, tsp_access access) {
-  header *block = size > SIZE_MAX / 4 ? NULL : obtain(size, access);
+  header *block = obtain(memory, size, access);
   if (!block) return NULL;
   uv_mutex_lock(&memory->lock);
   memory->size += size;
@@ -153,7 +162,7 @@ void tsp_release(tsp_memory *memory, void *allocation) {
   block->previous->next = block->next;
   block->next->previous = block->previous;
   uv_mutex_unlock(&memory->lock);
-  dispose(block);
+  dispose(memory, block);
 }
 
 tsp_status tsp_guard(tsp_status (*work)(void *context, tsp_error *err), void *context,

@@ -20,6 +20,9 @@ typedef struct tsp_memory tsp_memory;
 tsp_memory *tsp_memory_new(void);         /* NULL when memory has run out. */
 void tsp_memory_free(tsp_memory *memory); /* Accepts NULL. */
 
+/* For a new scope that serves all users: it never charges a thread's budget (see budget.h). */
+void tsp_memory_make_common(tsp_memory *memory);
+
 /* The bytes that are allocated from it now, in memory or in files. */
 size_t tsp_memory_size(tsp_memory *memory);
 

@@ -11,6 +11,7 @@ static tsp_status start_pools(void *context, tsp_error *err) {
 
 tsp_status tsp_trace_new(tsp_trace **out, tsp_error *err) {
   tsp_memory *memory = tsp_memory_new();
+  if (memory) tsp_memory_make_common(memory);
   tsp_trace *trace = memory ? tsp_try_alloc(memory, sizeof *trace) : NULL;
   if (trace) {
     trace->memory = trace->heap.memory = memory;

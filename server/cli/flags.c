@@ -10,6 +10,7 @@
 #include "core/symbols/unwind.h"
 #include "server/cli/package_folder.h"
 #include "server/cli/quantities.h"
+#include "server/cli/server_flags.h"
 
 enum { MAX_THREADS = 1024, FIRST_YEAR = 1970, LAST_YEAR = 2261 };
 
@@ -69,9 +70,12 @@ const tsp_flag tsp_flags[] = {
     {PORT, "", "http-port", "port", "PORT", TSP_FLAGS_SERVER,
      "Listen on PORT (default 9001; 0 for any)."},
     {IP_ADDRESS, "", "http-ip-address", "ip-address", "ADDRESS", TSP_FLAGS_SERVER,
-     "Listen on this loopback address only."},
+     "Listen here; a network address needs a token."},
     {ORIGINS, "", "http-additional-cors-origins", "additional-cors-origins", "ORIGIN,...",
      TSP_FLAGS_SERVER, "Let pages from these origins connect."},
+    /* clang-format off */
+    TSP_SERVER_FLAGS(TSP_AS_SERVER_FLAG_ROW)
+    /* clang-format on */
     {EXPORT, "eo", "export", "output", "FILE", TSP_FLAGS_EXPORT,
      "Where to export to (-e alone: SQLite)."},
     {EXPORT_EVENT, "", "event", NULL, "NAME", TSP_FLAGS_EXPORT,
@@ -129,7 +133,7 @@ static const char *const lacking_flags[] = {
     "--crop-track-events",
     "--daemonize",
     "--dev-flag",
-    "--idle-",
+    "--idle-start",
     "--metatrace",
     "--metric",
     "--name",
@@ -322,6 +326,7 @@ static tsp_status apply(tsp_memory *memory, tsp_command *command, enum flag_id i
     case NO_EFFECT: break;
     case HELP: command->action = TSP_ACTION_HELP; break;
     case VERSION: command->action = TSP_ACTION_VERSION; break;
+    default: return tsp_server_flag_apply(serve, (int)id, value, err);
   }
   return TSP_OK;
 }
