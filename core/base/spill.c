@@ -22,7 +22,7 @@ enum {
   LEAST_EXTENT = 1 << 20,
   MOST_SHARED_EXTENT = 64 << 20,
   LEAST_ALLOWANCE = 8 << 20,
-  TRIM_STEP = 16 << 20,
+  FULL_TRIM_MS = 2000,
   BUSY_MS = 2,
   IDLE_MS = 25,
   CHECKS_UNTIL_IDLE = 200,
@@ -75,18 +75,19 @@ static int64_t allowance(residence now) {
   return TSP_MAX(limit - limit / 16 - now.anonymous, least);
 }
 
-static bool is_over(void) {
-  residence now = measure();
-  return now.of_files > allowance(now);
+static void drop_pages(tsp_access access) {
+  for (const tsp_extent *at = ring.next; at != &ring; at = at->next)
+    if (at->access == access) (void)madvise(at->bytes, at->size, MADV_DONTNEED);
 }
 
+/* A hash table that is in use comes back at once, a fault at a time, so it is dropped rarely. */
 static void trim(void) {
-  for (tsp_extent *at = ring.next; at != &ring; at = at->next)
-    if (at->access == TSP_ACCESS_IN_ORDER) (void)madvise(at->bytes, at->size, MADV_DONTNEED);
-  for (tsp_extent *at = ring.next; at != &ring; at = at->next)
-    for (size_t done = 0; at->access == TSP_ACCESS_SCATTERED && done < at->size && is_over();
-         done += TRIM_STEP)
-      (void)madvise(at->bytes + done, TSP_MIN(at->size - done, TRIM_STEP), MADV_DONTNEED);
+  static uint64_t next_full_ns;
+  drop_pages(TSP_ACCESS_IN_ORDER);
+  residence now = measure();
+  if (now.of_files <= allowance(now) || uv_hrtime() < next_full_ns) return;
+  drop_pages(TSP_ACCESS_SCATTERED);
+  next_full_ns = uv_hrtime() + FULL_TRIM_MS * 1000000ULL;
 }
 
 /* Runs for as long as there are extents. */

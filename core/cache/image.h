@@ -9,7 +9,8 @@
 /* An image must start at a multiple of this, in its file and in memory. */
 enum { TSP_IMAGE_ALIGNMENT = 64 };
 
-/* Writes at the descriptor's position. False, with errno set, if that fails. */
+/* Writes at the descriptor's position. No pool may have a cold index. False, with errno set, if
+ * that fails. */
 bool tsp_image_write(const tsp_trace *trace, int descriptor, tsp_memory *scratch);
 
 /* Points a new trace into `image`, which must outlast it. False if its parts do not fit together;

@@ -16,6 +16,7 @@
 #include "core/input/folder.h"
 #include "core/load/assembly.h"
 #include "core/load/crop.h"
+#include "core/store/cold_index.h"
 
 struct tsp_loader {
   tsp_load_options options;
@@ -246,6 +247,8 @@ static tsp_status parse_rest(tsp_loader *loader, tsp_error *err) {
   loader->trace = tsp_trace_retain(loader->assembly.trace);
   loader->trace->input_bytes = loader->progress.bytes_read;
   tsp_assembly_release(&loader->assembly);
+  tsp_cold_index_dissolve(&loader->trace->strings);
+  tsp_cold_index_dissolve(&loader->trace->args.shapes);
   if (loader->options.has_window) crop(loader);
   if (loader->entry && tsp_guard(save, loader, err) != TSP_OK)
     add_problem(loader->trace, err->message);

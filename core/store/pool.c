@@ -5,24 +5,20 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-typedef struct tsp_pool_slot {
-  uint32_t hash;
-  uint32_t id; /* 0 marks a free slot. */
-} slot;
+#include "core/base/spill.h"
+#include "core/store/cold_index.h"
 
-enum { FIRST_SLOT_BITS = 6, LAST_SLOT_BITS = 32 };
+typedef tsp_pool_slot slot;
+
+enum { FIRST_SLOT_BITS = 6, LEAST_COLD_BYTES = 256 << 10 };
 
 uint32_t tsp_pool_hash(tsp_str bytes) {
   return (uint32_t)XXH3_64bits(bytes.data, bytes.size);
 }
 
-static size_t home_of(uint32_t hash, unsigned slot_bits) {
-  return hash >> (LAST_SLOT_BITS - slot_bits);
-}
-
 static slot *find_slot(const tsp_pool *pool, tsp_str bytes, uint32_t hash) {
   size_t mask = ((size_t)1 << pool->slot_bits) - 1;
-  for (size_t at = home_of(hash, pool->slot_bits);; at = (at + 1) & mask) {
+  for (size_t at = tsp_slot_home(hash, pool->slot_bits);; at = (at + 1) & mask) {
     slot *candidate = &pool->slots[at];
     if (!candidate->id ||
         (candidate->hash == hash && tsp_str_equal(tsp_pool_text(pool, candidate->id), bytes)))
@@ -31,16 +27,15 @@ static slot *find_slot(const tsp_pool *pool, tsp_str bytes, uint32_t hash) {
 }
 
 static void grow_index(tsp_pool *pool) {
-  if (pool->slot_bits == LAST_SLOT_BITS) tsp_out_of_memory();
   unsigned bits = pool->slot_bits + 1;
-  size_t mask = ((size_t)1 << bits) - 1;
-  slot *slots = tsp_alloc_scattered(pool->heap.memory, sizeof *slots << bits);
-  for (size_t i = 0; i <= mask / 2; i++) {
-    if (!pool->slots[i].id) continue;
-    size_t at = home_of(pool->slots[i].hash, bits);
-    while (slots[at].id) at = (at + 1) & mask;
-    slots[at] = pool->slots[i];
+  size_t size = sizeof(slot) << bits;
+  if (pool->cold || (size >= LEAST_COLD_BYTES && tsp_spill_is_due(size, TSP_ACCESS_SCATTERED))) {
+    tsp_cold_index_absorb(pool);
+    return;
   }
+  if (bits > TSP_MOST_SLOT_BITS) tsp_out_of_memory();
+  slot *slots = tsp_alloc_scattered(pool->heap.memory, size);
+  tsp_slots_merge(slots, bits, pool->slots, pool->slot_bits);
   tsp_release(pool->heap.memory, pool->slots);
   pool->slots = slots;
   pool->slot_bits = bits;
@@ -72,14 +67,17 @@ void tsp_pool_init(tsp_pool *pool, tsp_memory *memory) {
 }
 
 void tsp_pool_prefetch(const tsp_pool *pool, uint32_t hash) {
-  __builtin_prefetch(&pool->slots[home_of(hash, pool->slot_bits)]);
+  __builtin_prefetch(&pool->slots[tsp_slot_home(hash, pool->slot_bits)]);
 }
 
 uint32_t tsp_pool_intern_hashed(tsp_pool *pool, tsp_str bytes, uint32_t hash) {
   if (TSP_UNLIKELY(pool->count - pool->adopted > (size_t)3 << (pool->slot_bits - 2)))
     grow_index(pool);
   slot *found = find_slot(pool, bytes, hash);
-  if (!found->id) *found = (slot){hash, add_entry(pool, bytes)};
+  if (found->id) return found->id;
+  uint32_t old = TSP_UNLIKELY(pool->cold) ? tsp_cold_index_find(pool, bytes, hash) : 0;
+  if (old) return old;
+  *found = (slot){hash, add_entry(pool, bytes)};
   return found->id;
 }
 
@@ -88,7 +86,9 @@ uint32_t tsp_pool_intern(tsp_pool *pool, tsp_str bytes) {
 }
 
 uint32_t tsp_pool_find(const tsp_pool *pool, tsp_str bytes) {
-  return find_slot(pool, bytes, tsp_pool_hash(bytes))->id;
+  uint32_t hash = tsp_pool_hash(bytes);
+  uint32_t id = find_slot(pool, bytes, hash)->id;
+  return id || !pool->cold ? id : tsp_cold_index_find(pool, bytes, hash);
 }
 
 size_t tsp_pool_index_size(const tsp_pool *pool) {
@@ -105,6 +105,7 @@ void tsp_pool_adopt(tsp_pool *pool, tsp_pool *other) {
 }
 
 void tsp_pool_drop_index(tsp_pool *pool) {
+  tsp_cold_index_release(pool);
   tsp_release(pool->heap.memory, pool->slots);
   pool->slots = NULL;
 }

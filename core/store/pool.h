@@ -25,6 +25,7 @@ typedef struct tsp_pool {
   uint32_t adopted; /* How many entries the index lacks. */
   struct tsp_pool_slot *slots;
   unsigned slot_bits;
+  struct tsp_cold_index *cold; /* NULL while the whole index fits in memory. */
 } tsp_pool;
 
 /* These two unwind when memory runs out. */

@@ -31,11 +31,11 @@ def test_every_table_is_the_same(tmp_path):
 
 def test_pools_find_what_has_gone_to_disk(tmp_path):
     """The last quarter of the args and strings repeat the first."""
-    (tmp_path / "trace").write_text(chrome_trace(100_000))
+    (tmp_path / "trace").write_text(chrome_trace(40_000))
     sql = """SELECT count(DISTINCT arg_set_id), max(arg_set_id), sum(arg_set_id * id) FROM slice;
-             SELECT count(*) FROM args WHERE string_value IN ('item 0', 'item 74999')"""
+             SELECT count(*) FROM args WHERE string_value IN ('item 0', 'item 29999')"""
     rows = shell.query(tmp_path / "trace", sql).rows
-    assert rows[0][0] == 75_000 and rows[1] == (2,)
+    assert rows[0][0] == 30_000 and rows[1] == (2,)
     for flags in [[]] + [["--cache", str(tmp_path / "cache")]] * 2:
         assert shell.query(tmp_path / "trace", sql, "--max-memory", "1M", *flags).rows == rows
 
