@@ -5,6 +5,7 @@
 #include "core/kernel/kernel.h"
 #include "core/load/input_table.h"
 #include "core/track/clocks.h"
+#include "core/track/skim.h"
 
 /* How long a capture is taken to be when a probe has seen only its start. */
 #define UNSEEN_LENGTH_NS 3600000000000LL
@@ -87,6 +88,18 @@ static void enter(void *turns, size_t index) {
   tsp_captures_enter(turns, index);
 }
 
+static void start_window(tsp_assembly *self, const tsp_window *window) {
+  tsp_draft *draft = &self->trackers->draft;
+  draft->window = window;
+  int64_t offset = draft->offsets[0];
+  for (size_t i = 1; i < self->count; i++)
+    if (draft->offsets[i] != offset) return; /* A block may mix captures. */
+  tsp_window own = *window;
+  if (own.from != INT64_MIN) own.from = tsp_saturated_difference(own.from, offset);
+  if (own.to != INT64_MAX) own.to = tsp_saturated_difference(own.to, offset);
+  tsp_skim_start(draft, own);
+}
+
 tsp_status tsp_assembly_finish(tsp_assembly *self, const tsp_inputs *found,
                                tsp_sorter_observer *observe, void *context, tsp_error *err) {
   tsp_trackers *trackers = self->trackers;
@@ -95,7 +108,7 @@ tsp_status tsp_assembly_finish(tsp_assembly *self, const tsp_inputs *found,
   for (size_t i = 0; i < self->count; i++)
     trackers->draft.offsets[i] = self->sorters[i].offset = self->placements[i].offset;
   tsp_drain drain = {self->sorters, self->count, enter, self->turns, observe, context};
-  if (options->has_window) trackers->draft.window = &options->window;
+  if (options->has_window) start_window(self, &options->window);
   TSP_TRY(tsp_sorter_drain(&drain, err));
   trackers->draft.window = NULL;
 

@@ -47,7 +47,10 @@ TSP_VECTORIZED static void fill_with_nulls(tsp_cell *cells) {
 void tsp_builder_start_block(tsp_builder *builder) {
   if (builder->row_count > TSP_NO_ROW - 2 * TSP_BLOCK_ROWS) tsp_out_of_memory();
   if (builder->row_count == 0) allocate_rings(builder);
-  if (builder->row_count - builder->first_staged == TSP_STAGED_ROWS) pack_oldest_block(builder);
+  if (builder->row_count - builder->first_staged == TSP_STAGED_ROWS) {
+    if (builder->before_packing) builder->before_packing(builder->packing_context, builder);
+    pack_oldest_block(builder);
+  }
   for (size_t c = 0; c < builder->def->column_count; c++)
     if (builder->staged[c])
       fill_with_nulls(&builder->staged[c][builder->row_count % TSP_STAGED_ROWS]);

@@ -24,6 +24,9 @@ typedef struct tsp_builder {
   tsp_memory *scratch;
   tsp_packer packer;
   TSP_ARRAY(tsp_input_id) inputs; /* Of the rows that have been assigned; the rest have 0. */
+  /* Optional. May change the oldest staged block, which is full and is about to be packed. */
+  void (*before_packing)(void *context, struct tsp_builder *builder);
+  void *packing_context;
 } tsp_builder;
 
 /* The table goes into `heap` and that heap's scope. `scratch` may be freed once it is finished. */

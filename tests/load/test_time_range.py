@@ -53,13 +53,18 @@ def cropped(whole, start, end):
     return kept
 
 
-@pytest.fixture(scope="module")
-def captures(tmp_path_factory):
-    """Two captures, one of them shifted: the folder, its flags and all its rows."""
+@pytest.fixture(scope="module", params=["0", "1ms"])
+def captures(tmp_path_factory, request):
+    """Two captures, shifted alike or not: the folder, its flags and all its rows."""
     folder = tmp_path_factory.mktemp("captures")
-    (folder / "a.json").write_text(chrome_trace(1500))
-    (folder / "b.txt").write_text(kernel_trace(1500))
-    flags = ("--boots", "same", "--clock-offset", "a.json=1ms")
+    (folder / "a.json").write_text(chrome_trace(2500))
+    (folder / "b.txt").write_text(kernel_trace(3500))
+    flags = (
+        "--boots",
+        "same",
+        "--clock-offset=a.json=1ms",
+        f"--clock-offset=b.txt={request.param}",
+    )
     return folder, flags, with_args(all_tables(folder, *flags))
 
 
@@ -68,7 +73,7 @@ def captures(tmp_path_factory):
     [
         ("6ms:12.5ms", 6_000_000, 12_500_000),
         ("11028000:11028001", 11_028_000, 11_028_001),
-        ("13001us:", 13_001_000, 2**63),
+        ("23001us:", 23_001_000, 2**63),
         (":2000000", -(2**63), 2_000_000),
         ("-1s:1m", -(10**9), 60 * 10**9),
     ],
