@@ -49,13 +49,17 @@ static void run_locked(tsp_interner *interner, tsp_status (*work)(void *context,
   if (status != TSP_OK) tsp_out_of_memory();
 }
 
-static __attribute__((noinline)) uint32_t miss(tsp_interner *interner, request wanted) {
-  run_locked(interner, intern_in_pool, &wanted);
+static void remember(tsp_interner *interner, uint32_t hash, uint32_t id) {
   if (++interner->misses > interner->pair_count && interner->pair_count < MOST_PAIRS)
     grow_cache(interner);
-  interned *pair = pair_of(interner, wanted.hash);
+  interned *pair = pair_of(interner, hash);
   pair[1] = pair[0];
-  pair[0] = (interned){wanted.hash, wanted.id, tsp_pool_text(interner->pool, wanted.id).data};
+  pair[0] = (interned){hash, id, tsp_pool_text(interner->pool, id).data};
+}
+
+static __attribute__((noinline)) uint32_t miss(tsp_interner *interner, request wanted) {
+  run_locked(interner, intern_in_pool, &wanted);
+  remember(interner, wanted.hash, wanted.id);
   return wanted.id;
 }
 
@@ -70,35 +74,49 @@ static inline bool same_bytes(const char *a, const char *b, size_t size) {
   return size == 0 || memcmp(a, b, size) == 0;
 }
 
-uint32_t tsp_intern(tsp_interner *interner, tsp_str bytes) {
-  uint32_t hash = tsp_pool_hash(bytes);
+/* NULL if neither of the pair has the hash. */
+static inline const interned *entry_of(const tsp_interner *interner, uint32_t hash) {
   const interned *pair = pair_of(interner, hash);
   const interned *entry = &pair[pair[0].hash != hash];
-  if (entry->hash == hash && entry->id) {
-    uint32_t size = 0;
-    memcpy(&size, entry->text - sizeof size, sizeof size);
-    if (size == bytes.size && same_bytes(entry->text, bytes.data, size)) return entry->id;
-  }
-  return miss(interner, (request){interner->pool, bytes, hash, 0});
+  return entry->hash == hash && entry->id ? entry : NULL;
+}
+
+static TSP_ALWAYS_INLINE uint32_t cached_id(const tsp_interner *interner, tsp_str bytes,
+                                            uint32_t hash) {
+  const interned *entry = entry_of(interner, hash);
+  if (!entry) return 0;
+  uint32_t size = 0;
+  memcpy(&size, entry->text - sizeof size, sizeof size);
+  return size == bytes.size && same_bytes(entry->text, bytes.data, size) ? entry->id : 0;
+}
+
+uint32_t tsp_intern(tsp_interner *interner, tsp_str bytes) {
+  uint32_t hash = tsp_pool_hash(bytes);
+  uint32_t id = cached_id(interner, bytes, hash);
+  return TSP_LIKELY(id) ? id : miss(interner, (request){interner->pool, bytes, hash, 0});
 }
 
 bool tsp_interner_is_large(const tsp_interner *interner) {
   return interner->pair_count >= MOST_PAIRS / 8;
 }
 
-void tsp_interner_expect(const tsp_interner *interner, const tsp_str *texts, size_t count) {
-  uint32_t hashes[TSP_MOST_EXPECTED];
+static void hash_and_fetch(const tsp_interner *interner, const tsp_str *texts, size_t count,
+                           uint32_t *hashes) {
   for (size_t i = 0; i < count; i++) {
     hashes[i] = tsp_pool_hash(texts[i]);
     __builtin_prefetch(pair_of(interner, hashes[i]));
   }
   for (size_t i = 0; i < count; i++) {
-    const interned *pair = pair_of(interner, hashes[i]);
-    const interned *entry = &pair[pair[0].hash != hashes[i]];
-    if (entry->hash != hashes[i] || !entry->id) continue;
+    const interned *entry = entry_of(interner, hashes[i]);
+    if (!entry) continue;
     __builtin_prefetch(entry->text - sizeof(uint32_t));
     __builtin_prefetch(entry->text + texts[i].size);
   }
+}
+
+void tsp_interner_expect(const tsp_interner *interner, const tsp_str *texts, size_t count) {
+  uint32_t hashes[TSP_MOST_EXPECTED];
+  hash_and_fetch(interner, texts, count, hashes);
 }
 
 typedef struct batch {
@@ -112,12 +130,32 @@ static tsp_status intern_batch(void *context, tsp_error *err) {
   enum { LOOK_AHEAD = 12 };
   (void)err;
   const batch *wanted = context;
+  for (size_t i = 0; i < TSP_MIN(wanted->count, LOOK_AHEAD); i++)
+    tsp_pool_prefetch(wanted->pool, wanted->ids[i]);
   for (size_t i = 0; i < wanted->count; i++) {
     if (i + LOOK_AHEAD < wanted->count)
       tsp_pool_prefetch(wanted->pool, wanted->ids[i + LOOK_AHEAD]);
     wanted->ids[i] = tsp_pool_intern_hashed(wanted->pool, wanted->texts[i], wanted->ids[i]);
   }
   return TSP_OK;
+}
+
+void tsp_intern_few(tsp_interner *interner, const tsp_str *texts, size_t count, uint32_t *ids) {
+  uint32_t hashes[TSP_MOST_EXPECTED];
+  hash_and_fetch(interner, texts, count, hashes);
+  tsp_str missing[TSP_MOST_EXPECTED];
+  uint32_t found[TSP_MOST_EXPECTED];
+  batch wanted = {interner->pool, missing, 0, found};
+  for (size_t i = 0; i < count; i++) {
+    ids[i] = cached_id(interner, texts[i], hashes[i]);
+    if (ids[i]) continue;
+    missing[wanted.count] = texts[i];
+    found[wanted.count++] = hashes[i];
+  }
+  if (wanted.count == 0) return;
+  run_locked(interner, intern_batch, &wanted);
+  for (size_t i = 0, next = 0; i < count; i++)
+    if (!ids[i]) remember(interner, hashes[i], ids[i] = found[next++]);
 }
 
 void tsp_intern_many(tsp_interner *interner, const tsp_str *texts, size_t count, uint32_t *ids) {

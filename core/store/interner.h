@@ -29,6 +29,9 @@ enum { TSP_MOST_EXPECTED = 32 };
 bool tsp_interner_is_large(const tsp_interner *interner);
 void tsp_interner_expect(const tsp_interner *interner, const tsp_str *texts, size_t count);
 
+/* Interns up to TSP_MOST_EXPECTED texts in that way, and takes the lock once at most. */
+void tsp_intern_few(tsp_interner *interner, const tsp_str *texts, size_t count, uint32_t *ids);
+
 /* The fast way for texts that are mostly new: it passes the cache by, and takes the lock seldom. */
 void tsp_intern_many(tsp_interner *interner, const tsp_str *texts, size_t count, uint32_t *ids);
 

@@ -78,8 +78,12 @@ static tsp_row find_frame(tsp_perf_callsites *self, tsp_perf_space space, uint64
   return frame;
 }
 
+static inline site *recent_of(tsp_perf_callsites *self, tsp_perf_space space, uint64_t address) {
+  return &self->recent[tsp_hash_pair(address, space) % RECENT_FRAMES];
+}
+
 static inline tsp_row frame_at(tsp_perf_callsites *self, tsp_perf_space space, uint64_t address) {
-  site *recent = &self->recent[tsp_hash_pair(address, space) % RECENT_FRAMES];
+  site *recent = recent_of(self, space, address);
   if (TSP_UNLIKELY(recent->address != address || recent->space != space || !recent->row))
     *recent = (site){address, space, find_frame(self, space, address) + 1};
   return recent->row - 1;
@@ -122,6 +126,8 @@ static tsp_row resolve(tsp_perf_callsites *self, tsp_perf_space space, uint32_t 
   if (deferred) list_sites(self, space, deferred);
   size_t count = self->sites.count;
   TSP_RESERVE(self->import->memory, &self->last, count);
+  for (size_t i = 0; i < count; i++)
+    __builtin_prefetch(recent_of(self, self->sites.items[i].space, self->sites.items[i].address));
   tsp_row parent = TSP_NO_ROW;
   for (size_t depth = 0; depth < count; depth++) {
     site next = self->sites.items[count - 1 - depth];

@@ -54,6 +54,7 @@ void tsp_perf_decode_listed(tsp_chunk *chunk) {
                                 &chunk->events))
       tsp_stats_at_byte(&chunk->scribe.stats, &tsp_stat_perf_record_skipped, next->offset);
   }
+  tsp_perf_decoder_flush(&list->decoder, &chunk->events);
   tsp_perf_stack_writer_flush(&list->decoder.stack_writer);
   list->samples.count = list->copies.size = 0;
 }

@@ -1,9 +1,9 @@
-/* An event is varints: attr | mode and parts | pid | tid ^ pid | cpu + 1 | period | chain, and then
- * the optional parts, each after its size. A stack that waits to be unwound has the address of its
- * result in place of a chain. */
+/* An event is varints: attr | mode and parts | pid | tid ^ pid | cpu + 1 | period, then its chain
+ * in 4 bytes, and then the optional parts, each after its size. A stack that waits to be unwound
+ * has the address of its result, as a varint, in place of a chain. */
 #include "core/import/perf/samples.h"
 
-enum { WORD = sizeof(uint64_t), HEAD_VARINTS = 7, REGISTERS_ABI_64 = 2 };
+enum { WORD = sizeof(uint64_t), HEAD_VARINTS = 6, REGISTERS_ABI_64 = 2 };
 enum { HAS_THREAD = 8, IS_PUT_ASIDE = 16, HAS_EXTRAS = 32 };
 enum { READ_ENABLED = 1, READ_RUNNING = 2, READ_ID = 4, READ_GROUP = 8, READ_LOST = 16 };
 enum { BRANCH_CALL_STACK = 1 << 11, BRANCH_HW_INDEX = 1 << 17, BRANCH_COUNTERS = 1 << 19 };
@@ -138,6 +138,31 @@ static tsp_str add_calls(tsp_buffer *room, tsp_str chain, tsp_str calls) {
   return tsp_buffer_str(room);
 }
 
+void tsp_perf_decoder_flush(tsp_perf_decoder *decoder, tsp_events *events) {
+  uint32_t ids[TSP_MOST_EXPECTED];
+  tsp_intern_few(&decoder->chains, decoder->waiting, decoder->waiting_count, ids);
+  for (size_t i = 0; i < decoder->waiting_count; i++)
+    memcpy(events->bytes.data + decoder->places[i], &ids[i], sizeof *ids);
+  decoder->waiting_count = 0;
+}
+
+static uint32_t intern_chain(tsp_perf_decoder *decoder, tsp_str chain) {
+  return chain.size > WORD ? tsp_intern(&decoder->chains, chain) : 0;
+}
+
+/* Chains are looked up in batches, unless one is in room that the next will use. */
+static inline void pack_chain(tsp_perf_decoder *decoder, tsp_str chain, tsp_events *events) {
+  uint32_t id = 0;
+  if (chain.data == (const char *)decoder->chain.data) {
+    id = intern_chain(decoder, chain);
+  } else {
+    if (decoder->waiting_count == TSP_MOST_EXPECTED) tsp_perf_decoder_flush(decoder, events);
+    decoder->places[decoder->waiting_count] = events->bytes.size;
+    decoder->waiting[decoder->waiting_count++] = chain;
+  }
+  tsp_buffer_append(&events->bytes, (tsp_str){(const char *)&id, sizeof id});
+}
+
 static void pack_part(tsp_buffer *payload, tsp_str part) {
   tsp_buffer_varint(payload, part.size);
   tsp_buffer_append(payload, part);
@@ -156,13 +181,13 @@ bool tsp_perf_decode_sample(tsp_perf_decoder *decoder, const tsp_perf_attr *attr
     chain = add_calls(&decoder->chain, chain, sample->branches);
     sample->branches.size = 0;
   }
-  uint64_t stack = chain.size > WORD ? tsp_intern(&decoder->chains, chain) : 0;
+  uintptr_t put_aside = 0;
   if (read.user.registers.size && words_before_user_code(read.chain) == read.chain.size / WORD) {
     read.user.offset = offset ? offset + (uint64_t)(read.user.bytes.data - body.data) : 0;
     read.user.ts = read.ts;
     read.user.pid = sample->pid;
-    read.user.known_chain = (uint32_t)stack;
-    stack = (uintptr_t)tsp_perf_put_aside(&decoder->stack_writer, &read.user);
+    read.user.known_chain = intern_chain(decoder, chain);
+    put_aside = (uintptr_t)tsp_perf_put_aside(&decoder->stack_writer, &read.user);
     parts |= IS_PUT_ASIDE;
   }
   if (sample->readings.size || sample->raw.size || sample->branches.size) parts |= HAS_EXTRAS;
@@ -174,8 +199,11 @@ bool tsp_perf_decode_sample(tsp_perf_decoder *decoder, const tsp_perf_attr *attr
   at = tsp_varint_put(at, sample->pid);
   at = tsp_varint_put(at, sample->tid ^ sample->pid);
   at = tsp_varint_put(at, sample->cpu < TSP_MOST_CPUS ? (uint64_t)sample->cpu + 1 : 0);
-  at = tsp_varint_put(at, sample->period);
-  tsp_buffer_commit(payload, tsp_varint_put(at, stack));
+  tsp_buffer_commit(payload, tsp_varint_put(at, sample->period));
+  if (parts & IS_PUT_ASIDE)
+    tsp_buffer_varint(payload, put_aside);
+  else
+    pack_chain(decoder, chain, events);
   if (parts & HAS_EXTRAS) {
     pack_part(payload, sample->readings);
     pack_part(payload, sample->raw);
@@ -200,10 +228,14 @@ void tsp_perf_unpack_sample(const uint8_t *payload, tsp_perf_sample *out) {
   uint64_t cpu = tsp_varint_take(&payload);
   out->cpu = cpu ? (tsp_cell)cpu - 1 : TSP_NULL;
   out->period = tsp_varint_take(&payload);
-  uintptr_t stack = tsp_varint_take(&payload);
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  out->stack = parts & IS_PUT_ASIDE ? *(const tsp_perf_unwound *)stack
-                                    : (tsp_perf_unwound){(uint32_t)stack, NULL};
+  if (parts & IS_PUT_ASIDE) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    out->stack = *(const tsp_perf_unwound *)(uintptr_t)tsp_varint_take(&payload);
+  } else {
+    out->stack.error = NULL;
+    memcpy(&out->stack.chain, payload, sizeof out->stack.chain);
+    payload += sizeof out->stack.chain;
+  }
   bool has_extras = parts & HAS_EXTRAS;
   out->readings = has_extras ? unpack_part(&payload) : TSP_STR("");
   out->raw = has_extras ? unpack_part(&payload) : TSP_STR("");

@@ -26,6 +26,9 @@ typedef struct tsp_perf_decoder {
   tsp_interner chains;
   tsp_buffer chain, readings;
   tsp_perf_stack_writer stack_writer;
+  /* Chains that have no ids yet, and where in the events' bytes those go. */
+  tsp_str waiting[TSP_MOST_EXPECTED];
+  size_t places[TSP_MOST_EXPECTED], waiting_count;
 } tsp_perf_decoder;
 
 void tsp_perf_decoder_init(tsp_perf_decoder *decoder, tsp_memory *memory, tsp_event_kind kind,
@@ -37,4 +40,7 @@ bool tsp_perf_decode_sample(tsp_perf_decoder *decoder, const tsp_perf_attr *attr
                             tsp_str body, uint64_t offset, tsp_events *events);
 
 /* For after the unwinding. The sample borrows from the payload. */
+/* Completes the events. The samples' bodies must last until this is called. */
+void tsp_perf_decoder_flush(tsp_perf_decoder *decoder, tsp_events *events);
+
 void tsp_perf_unpack_sample(const uint8_t *payload, tsp_perf_sample *out);
