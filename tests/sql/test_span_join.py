@@ -252,7 +252,7 @@ MANY_BLOCKS = """
     INCLUDE PERFETTO MODULE intervals.intersect;
     CREATE PERFETTO TABLE a AS
     WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n LIMIT 2100)
-    SELECT i AS id, i * 37 % 2100 * 10 AS ts, 1 + i % 10 AS dur, i % 3 AS p, 'n' || i % 5 AS name
+    SELECT i AS id, i * 37 % 2100 * 10 AS ts, 1 + i % 10 AS dur, i % 3 AS p, 'n' || (i % 5) AS name
     FROM n;
     CREATE VIEW b AS
     SELECT id AS b_id, id * 700 + 5 AS ts, 600 AS dur, id % 3 AS p, iif(id = 28, 'x', id) AS mixed
