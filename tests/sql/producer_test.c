@@ -15,7 +15,7 @@
 /* Several blocks of each, with every type, NULLs and a last block that is not full. */
 static const char schema[] =
     "CREATE TABLE a AS WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n LIMIT 2500) "
-    "SELECT i AS id, i * 10 AS ts, 7 + i % 20 AS dur, i % 3 AS cpu, 'n' || i % 50 AS label, "
+    "SELECT i AS id, i * 10 AS ts, 7 + i % 20 AS dur, i % 3 AS cpu, 'n' || (i % 50) AS label, "
     "iif(i < 1100, NULL, i / 4.0) AS ratio FROM n;"
     "CREATE VIEW b AS SELECT ts + 3 AS ts, 25 AS dur, cpu, -id AS other FROM a;"
     "CREATE VIEW named AS SELECT ts, dur, name FROM slice;"
