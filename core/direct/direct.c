@@ -1,66 +1,124 @@
-/* direct.c: see direct.h. */
+/* direct.c: tries the whole statement, and then its parts from the outside in. See direct.h. */
 #include "core/direct/direct.h"
 
-#include "core/direct/plan.h"
+#include <stdlib.h>
 
-tsp_plan *tsp_direct_plan(tsp_str sql, tsp_catalog *catalog, tsp_memory *memory) {
-  const tsp_select *select = tsp_parse_select(sql, memory);
-  return select ? tsp_plan_select(select, catalog, memory) : NULL;
+#include "core/direct/plan/select.h"
+#include "core/sql/tokenizer.h"
+
+typedef struct edit {
+  tsp_str replaced;
+  const char *before, *text, *after;
+} edit;
+
+/* Of one text: the statement, or a view. */
+typedef struct rewriter {
+  tsp_planner *planner;
+  TSP_ARRAY(edit) edits;
+} rewriter;
+
+static const char *rewrite(tsp_planner *planner, tsp_select *select, tsp_bound *bound);
+
+static tsp_bound *start_attempt(tsp_planner *planner, tsp_select *select) {
+  planner->range_count = 0;
+  planner->obstacle = NULL;
+  return tsp_bind(planner, select);
 }
 
-static tsp_status send_count(const tsp_plan *plan, tsp_scan *scan, tsp_pulse *pulse) {
-  tsp_cell count = 0;
-  while (!tsp_scan_done(scan)) {
-    if (!tsp_pulse_work(pulse, scan->batch_size)) return pulse->status;
-    count += (tsp_cell)tsp_scan_next(scan);
+/* Whether a view's text would mean something else inside a SELECT. */
+static bool is_captured(const tsp_planner *planner, const char *text, const tsp_select *select) {
+  size_t offset = 0;
+  for (tsp_token token; (token = tsp_token_next(tsp_str_of(text), &offset)).kind != TSP_TOKEN_END;)
+    if ((token.kind == TSP_TOKEN_WORD || token.kind == TSP_TOKEN_QUOTED_NAME) &&
+        tsp_find_common_table(select, tsp_token_name(token, planner->memory)))
+      return true;
+  return false;
+}
+
+static void visit_view(rewriter *self, const tsp_select *select, const tsp_from_item *item) {
+  tsp_planner *planner = self->planner;
+  tsp_view *view = tsp_planner_view(planner, item->name);
+  if (!view->select || view->columns.count || planner->depth > TSP_SYNTAX_MAX_DEPTH) return;
+  planner->depth++;
+  if (!view->select->was_visited) view->rewritten = rewrite(planner, view->select, NULL);
+  planner->depth--;
+  if (!view->rewritten || is_captured(planner, view->rewritten, select)) return;
+  tsp_buffer after = {.memory = planner->memory};
+  tsp_buffer_printf(&after, ") %.*s", item->alias ? 0 : (int)item->source.size, item->source.data);
+  *TSP_PUSH(planner->memory, &self->edits) =
+      (edit){item->source, "(", view->rewritten, (const char *)after.data};
+}
+
+/* `bound` is optional. */
+static void visit(rewriter *self, tsp_select *select, tsp_bound *bound, bool is_arm) {
+  tsp_planner *planner = self->planner;
+  if (select->was_visited || planner->status != TSP_OK) return;
+  select->was_visited = true;
+  bool reads = select->from.count || select->obstacle;
+  if (!bound && reads) bound = start_attempt(planner, select);
+  const char *remainder = bound ? tsp_select_reduce(planner, bound) : NULL;
+  if (remainder) {
+    /* With a limit, SQLite makes a table of it for a join, and indexes that. */
+    *TSP_PUSH(planner->memory, &self->edits) =
+        (edit){select->source, "", remainder, select->limit || is_arm ? "" : " LIMIT -1"};
+    return;
   }
-  if (plan->offset > 0 || plan->limit == 0) return TSP_OK;
-  tsp_vector *vectors = tsp_alloc(scan->memory, plan->counts * sizeof *vectors);
-  for (size_t i = 0; i < plan->counts; i++)
-    vectors[i] = (tsp_vector){.cells = &count, .type = TSP_INTEGER};
-  return pulse->sink->rows(pulse->sink, vectors, 1, pulse->err);
-}
-
-static tsp_vector repeat_text(const char *text, tsp_cell *cells, tsp_memory *memory) {
-  tsp_pool *pool = TSP_NEW(memory, tsp_pool);
-  tsp_pool_init(pool, memory);
-  tsp_cell cell = tsp_pool_intern(pool, tsp_str_of(text));
-  for (size_t i = 0; i < TSP_BLOCK_ROWS; i++) cells[i] = cell;
-  return (tsp_vector){cells, TSP_STRING, pool, NULL};
-}
-
-static tsp_status send_rows(const tsp_plan *plan, tsp_scan *scan, tsp_pulse *pulse) {
-  size_t width = plan->columns.count;
-  const tsp_column *columns = plan->table->columns;
-  tsp_vector *vectors = tsp_alloc(scan->memory, width * sizeof *vectors);
-  tsp_cell *cells = tsp_alloc(scan->memory, width * TSP_BLOCK_ROWS * sizeof *cells);
-  for (size_t i = 0; i < width; i++) {
-    size_t column = plan->columns.items[i];
-    vectors[i] = column == TSP_PLAN_OLD_TYPE
-                     ? repeat_text(plan->table->def->name, cells + i * TSP_BLOCK_ROWS, scan->memory)
-                     : (tsp_vector){cells + i * TSP_BLOCK_ROWS, columns[column].type,
-                                    plan->table->strings, NULL};
+  if (planner->obstacle && reads)
+    tsp_planner_note(planner, false, "%s", planner->obstacle);
+  for (size_t i = 0; i < select->arms.count; i++) visit(self, select->arms.items[i], NULL, true);
+  for (size_t i = 0; i < select->subqueries.count; i++)
+    visit(self, select->subqueries.items[i], NULL, false);
+  for (size_t i = 0; i < select->from.count; i++) {
+    const tsp_from_item *item = &select->from.items[i];
+    const tsp_common_table *common = item->name ? tsp_find_common_table(select, item->name) : NULL;
+    if (item->select || common)
+      visit(self, item->select ? item->select : common->select, NULL, false);
+    else if (!item->is_call)
+      visit_view(self, select, item);
   }
-
-  for (uint64_t offset = plan->offset, limit = plan->limit; limit && !tsp_scan_done(scan);) {
-    size_t found = tsp_scan_next(scan);
-    size_t skipped = TSP_MIN(found, offset);
-    size_t count = TSP_MIN(found - skipped, limit);
-    offset -= skipped;
-    limit -= count;
-    for (size_t i = 0; i < width; i++)
-      if (plan->columns.items[i] != TSP_PLAN_OLD_TYPE)
-        tsp_scan_gather(&columns[plan->columns.items[i]], scan->rows + skipped, count,
-                        cells + i * TSP_BLOCK_ROWS);
-    if (count) TSP_TRY(pulse->sink->rows(pulse->sink, vectors, count, pulse->err));
-    if (!tsp_pulse_work(pulse, scan->batch_size + count * width)) return pulse->status;
-  }
-  return TSP_OK;
 }
 
-tsp_status tsp_direct_run(tsp_plan *plan, tsp_pulse *pulse, tsp_memory *memory) {
-  tsp_scan scan = {.memory = memory};
-  tsp_scan_start(&scan, plan->table, plan->filter.operands.items, plan->filter.operands.count,
-                 false);
-  return plan->counts ? send_count(plan, &scan, pulse) : send_rows(plan, &scan, pulse);
+static int by_place(const void *left, const void *right) {
+  const char *a = ((const edit *)left)->replaced.data;
+  const char *b = ((const edit *)right)->replaced.data;
+  return (a > b) - (a < b);
+}
+
+/* The SELECT's text with remainders in it, or NULL if there are none. */
+static const char *rewrite(tsp_planner *planner, tsp_select *select, tsp_bound *bound) {
+  rewriter self = {.planner = planner};
+  visit(&self, select, bound, false);
+  if (self.edits.count == 0) return NULL;
+  qsort(self.edits.items, self.edits.count, sizeof(edit), by_place);
+  tsp_buffer text = {.memory = planner->memory};
+  const char *copied = select->source.data;
+  for (const edit *at = self.edits.items; at < self.edits.items + self.edits.count; at++) {
+    if (at->replaced.data < copied) continue;
+    tsp_buffer_printf(&text, "%.*s%s%s%s", (int)(at->replaced.data - copied), copied, at->before,
+                      at->text, at->after);
+    copied = at->replaced.data + at->replaced.size;
+  }
+  tsp_buffer_printf(&text, "%.*s", (int)(select->source.data + select->source.size - copied),
+                    copied);
+  return (const char *)text.data;
+}
+
+tsp_status tsp_direct_run(const tsp_direct_request *request, tsp_direct_outcome *out,
+                          tsp_error *err) {
+  tsp_planner planner = {request->memory, request->catalog, request->path, .err = err};
+  *out = (tsp_direct_outcome){.is_done = false};
+  tsp_select *select = tsp_parse_select(request->sql, request->memory);
+  if (!select) {
+    tsp_planner_note(&planner, false, "it is not a SELECT, or has syntax that only SQLite knows");
+    return TSP_OK;
+  }
+  tsp_bound *bound = start_attempt(&planner, select);
+  out->is_done = bound && tsp_select_send(&planner, bound, request->sink);
+  if (out->is_done || planner.status != TSP_OK) return planner.status;
+  out->rest = rewrite(&planner, select, bound);
+  planner.range_count = 0;
+  if (out->rest && select->remainder)
+    out->is_done = tsp_remainder_send(&planner, out->rest, request->sink);
+  if (out->rest && !out->is_done) tsp_planner_note(&planner, false, "finish with %s", out->rest);
+  return planner.status != TSP_OK ? planner.status : request->catalog->pulse.status;
 }

@@ -6,9 +6,11 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <uv.h>
 
 #include "core/base/buffer.h"
 #include "core/sql/connection.h"
+#include "core/sql/intermediates.h"
 #include "core/sql/vtab.h"
 
 #define ARGS_MODULE "tracespool_args"
@@ -54,9 +56,11 @@ static tsp_status write_schema(tsp_catalog *catalog, tsp_error *err) {
 
 tsp_status tsp_catalog_open(tsp_catalog *catalog, tsp_error *err) {
   add_trace_relations(catalog);
+  catalog->threads = uv_available_parallelism();
   int result = sqlite3_create_module(catalog->db, TSP_TABLE_MODULE, &tsp_table_module, catalog);
   if (result == SQLITE_OK)
     result = sqlite3_create_module(catalog->db, ARGS_MODULE, &tsp_args_module, catalog);
+  if (result == SQLITE_OK) result = tsp_intermediates_register(catalog);
   TSP_TRY(tsp_connection_check(catalog->db, result, err));
   return write_schema(catalog, err);
 }
@@ -98,22 +102,37 @@ static const tsp_relation *relation_using(const tsp_catalog *catalog, const char
   return holding && strcmp(rest - strlen(clause), holding->clause) == 0 ? holding->object : NULL;
 }
 
-const tsp_relation *tsp_catalog_resolve_any(tsp_catalog *catalog, const char *name) {
+/* The SQL of the view or virtual table that a name means, until the statement is reset, or NULL. */
+static const char *find_definition(tsp_catalog *catalog, const char *name, bool is_view) {
   /* In the order in which SQLite searches. */
   static const char sql[] =
       "SELECT NULL FROM temp.sqlite_master WHERE name = ?1 COLLATE NOCASE UNION ALL "
-      "SELECT sql FROM main.sqlite_master WHERE name = ?1 COLLATE NOCASE AND type = 'table' AND "
+      "SELECT sql FROM main.sqlite_master WHERE name = ?1 COLLATE NOCASE AND type = ?2 AND "
       "rootpage = 0";
   if (!catalog->find_definition)
     sqlite3_prepare_v2(catalog->db, sql, sizeof sql, &catalog->find_definition, NULL);
   sqlite3_stmt *find = catalog->find_definition;
   if (!find) return NULL;
-  sqlite3_bind_text(find, 1, name, -1, SQLITE_TRANSIENT);
-  const char *definition =
-      sqlite3_step(find) == SQLITE_ROW ? (const char *)sqlite3_column_text(find, 0) : NULL;
-  const tsp_relation *relation = definition ? relation_using(catalog, name, definition) : NULL;
   sqlite3_reset(find);
+  sqlite3_bind_text(find, 1, name, -1, SQLITE_TRANSIENT);
+  sqlite3_bind_text(find, 2, is_view ? "view" : "table", -1, SQLITE_STATIC);
+  return sqlite3_step(find) == SQLITE_ROW ? (const char *)sqlite3_column_text(find, 0) : NULL;
+}
+
+const tsp_relation *tsp_catalog_resolve_any(tsp_catalog *catalog, const char *name) {
+  const char *definition = find_definition(catalog, name, false);
+  const tsp_relation *relation = definition ? relation_using(catalog, name, definition) : NULL;
+  sqlite3_reset(catalog->find_definition);
   return relation;
+}
+
+const char *tsp_catalog_view(tsp_catalog *catalog, const char *name, tsp_memory *memory) {
+  const char *definition = find_definition(catalog, name, true);
+  size_t size = definition ? strlen(definition) + 1 : 0;
+  char *copy = size ? tsp_try_alloc(memory, size) : NULL;
+  if (copy) memcpy(copy, definition, size);
+  sqlite3_reset(catalog->find_definition);
+  return copy;
 }
 
 const tsp_relation *tsp_catalog_resolve(tsp_catalog *catalog, const char *name) {

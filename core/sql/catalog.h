@@ -45,10 +45,13 @@ typedef struct tsp_catalog {
   sqlite3 *db;
   tsp_trace *trace;
   bool no_direct;
+  size_t threads;                          /* That a query may use. */
+  const struct tsp_parameters *parameters; /* Of the request in hand, or NULL. */
   tsp_pulse pulse;
-  TSP_ARRAY(tsp_relation) relations; /* Those that every session starts with. */
-  TSP_ARRAY(tsp_holding *) holdings; /* Numbered on from the relations. */
-  tsp_holding *doubted;              /* Those that the schema may have lost. */
+  TSP_ARRAY(tsp_relation) relations;             /* Those that every session starts with. */
+  TSP_ARRAY(tsp_holding *) holdings;             /* Numbered on from the relations. */
+  tsp_holding *doubted;                          /* Those that the schema may have lost. */
+  TSP_ARRAY(const tsp_relation *) intermediates; /* See intermediates.h. */
   sqlite3_stmt *find_definition;
 } tsp_catalog;
 
@@ -69,6 +72,9 @@ const tsp_relation *tsp_catalog_resolve_any(tsp_catalog *catalog, const char *na
 
 /* The same, but also NULL if a column is opaque (see cell.h): for those that read cells. */
 const tsp_relation *tsp_catalog_resolve(tsp_catalog *catalog, const char *name);
+
+/* The CREATE statement of the view that a name means, in `memory`, or NULL. May unwind. */
+const char *tsp_catalog_view(tsp_catalog *catalog, const char *name, tsp_memory *memory);
 
 bool tsp_relation_find_column(const tsp_relation *relation, const char *name, size_t *out);
 

@@ -18,6 +18,7 @@ typedef struct tsp_query {
   sqlite3_stmt *statement; /* NULL if there was only space. */
   const char **column_names;
   size_t column_count;
+  bool explains_path; /* It began with EXPLAIN PATH, which `sql` no longer does. */
 } tsp_query;
 
 /* Needs the first four fields, and sets the others. */

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "core/sql/connection.h"
+#include "core/sql/values.h"
 
 static int compare_name(const void *name, const void *entry) {
   return strcmp(name, ((const tsp_named_value *)entry)->name);
@@ -18,20 +19,6 @@ const tsp_value *tsp_parameters_find(const tsp_parameters *parameters, size_t nu
   return found ? &found->value : NULL;
 }
 
-static int bind(sqlite3_stmt *statement, int number, const tsp_value *value) {
-  switch (value->type) {
-    case TSP_VALUE_INTEGER: return sqlite3_bind_int64(statement, number, value->integer);
-    case TSP_VALUE_REAL: return sqlite3_bind_double(statement, number, value->real);
-    case TSP_VALUE_TEXT:
-      return sqlite3_bind_text64(statement, number, value->bytes.data, value->bytes.size,
-                                 SQLITE_STATIC, SQLITE_UTF8);
-    case TSP_VALUE_BLOB:
-      return sqlite3_bind_blob64(statement, number, value->bytes.data, value->bytes.size,
-                                 SQLITE_STATIC);
-    default: return sqlite3_bind_null(statement, number);
-  }
-}
-
 tsp_status tsp_parameters_bind(const tsp_parameters *parameters, sqlite3_stmt *statement,
                                tsp_error *err) {
   int count = parameters ? sqlite3_bind_parameter_count(statement) : 0;
@@ -42,8 +29,8 @@ tsp_status tsp_parameters_bind(const tsp_parameters *parameters, sqlite3_stmt *s
       return tsp_fail(err, TSP_BAD_INPUT, "no value was given for the parameter %s", spelling);
     if (!value)
       return tsp_fail(err, TSP_BAD_INPUT, "no value was given for parameter number %d", number);
-    TSP_TRY(
-        tsp_connection_check(sqlite3_db_handle(statement), bind(statement, number, value), err));
+    TSP_TRY(tsp_connection_check(sqlite3_db_handle(statement),
+                                 tsp_sqlite_bind(statement, number, *value), err));
   }
   return TSP_OK;
 }

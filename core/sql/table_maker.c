@@ -63,8 +63,8 @@ static int numeric_rank(tsp_type type) {
 static tsp_status admit(tsp_table_maker *maker, size_t column, tsp_type type, tsp_error *err) {
   if (!maker->states[column].is_typed) tsp_table_maker_declare(maker, column, type);
   tsp_type held = maker->columns[column].type;
-  if (held == type) return TSP_OK;
-  maker->failed = !numeric_rank(held) || !numeric_rank(type);
+  if (held == type && !(maker->is_exact && tsp_type_is_opaque(type))) return TSP_OK;
+  maker->failed = maker->is_exact || !numeric_rank(held) || !numeric_rank(type);
   if (maker->failed)
     return tsp_fail(err, TSP_BAD_INPUT, "column '%s' is of type %s, but is given a %s value",
                     maker->columns[column].name, tsp_type_name(held), tsp_type_name(type));

@@ -12,6 +12,7 @@
 typedef struct tsp_table_maker {
   tsp_sink sink; /* Has only `rows`. */
   bool failed;   /* The values were at fault. */
+  bool is_exact; /* Set it to refuse any mix of types, and what only opaque columns hold. */
   tsp_table_def *def;
   tsp_column_def *columns;
   struct tsp_column_state *states;

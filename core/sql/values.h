@@ -74,3 +74,35 @@ static inline void tsp_sqlite_result_built(sqlite3_context *context, sqlite3_str
   if (problem == SQLITE_TOOBIG) sqlite3_result_error_toobig(context);
   if (problem == SQLITE_NOMEM) sqlite3_result_error_nomem(context);
 }
+
+/* Text and blobs are borrowed until the parameter is bound again. Returns SQLite's result. */
+static inline int tsp_sqlite_bind(sqlite3_stmt *statement, int number, tsp_value value) {
+  tsp_str bytes = value.bytes;
+  switch (value.type) {
+    case TSP_VALUE_INTEGER: return sqlite3_bind_int64(statement, number, value.integer);
+    case TSP_VALUE_REAL: return sqlite3_bind_double(statement, number, value.real);
+    case TSP_VALUE_TEXT:
+      return sqlite3_bind_text64(statement, number, bytes.size ? bytes.data : "", bytes.size,
+                                 SQLITE_STATIC, SQLITE_UTF8);
+    case TSP_VALUE_BLOB:
+      return sqlite3_bind_blob64(statement, number, bytes.size ? bytes.data : "", bytes.size,
+                                 SQLITE_STATIC);
+    default: return sqlite3_bind_null(statement, number);
+  }
+}
+
+/* Steps through a statement, and sends its rows unless `sink` is NULL. Returns the sink's failure,
+ * and otherwise leaves SQLite's last result. May unwind (see memory.h). */
+static inline tsp_status tsp_sqlite_send_rows(sqlite3_stmt *statement, tsp_sink *sink,
+                                              tsp_memory *memory, int *result, tsp_error *err) {
+  size_t count = sink ? (size_t)sqlite3_column_count(statement) : 0;
+  tsp_value *values = tsp_alloc(memory, count * sizeof *values);
+  tsp_vector *columns = tsp_alloc(memory, count * sizeof *columns);
+  for (size_t i = 0; i < count; i++) columns[i].values = &values[i];
+  while ((*result = sqlite3_step(statement)) == SQLITE_ROW) {
+    for (size_t i = 0; i < count; i++)
+      values[i] = tsp_sqlite_value(sqlite3_column_value(statement, (int)i));
+    if (count) TSP_TRY(sink->rows(sink, columns, 1, err));
+  }
+  return TSP_OK;
+}

@@ -30,6 +30,12 @@ typedef enum tsp_arg_type { TSP_ARG_TYPES(TSP_AS_ARG_TYPE) } tsp_arg_type;
 
 const char *tsp_arg_type_name(tsp_arg_type type);
 
+/* What SQL sees a value of that type as. */
+static inline tsp_type tsp_arg_cell_type(tsp_arg_type type) {
+  if (type == TSP_ARG_STRING || type == TSP_ARG_JSON) return TSP_STRING;
+  return type == TSP_ARG_REAL ? TSP_REAL : TSP_INTEGER;
+}
+
 typedef struct tsp_arg_name {
   tsp_strid flat_key; /* args.sizes.width */
   tsp_strid key;      /* args.sizes[2].width */

@@ -63,3 +63,8 @@ static inline tsp_str tsp_pool_text(const tsp_pool *pool, uint32_t id) {
   memcpy(&size, entry, sizeof size);
   return (tsp_str){entry + sizeof size, size};
 }
+
+/* Where the text starts, without reading any of it. */
+static inline const char *tsp_pool_bytes(const tsp_pool *pool, uint32_t id) {
+  return (const char *)tsp_heap_at(&pool->heap, *tsp_pool_entry(pool, id)) + sizeof(uint32_t);
+}

@@ -1,4 +1,4 @@
-/* Which statements take the direct path, what stops a query, and sessions that share indexes. */
+/* What stops a query, and sessions that share indexes. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdint.h>
@@ -13,7 +13,6 @@ typedef struct outcome {
   tsp_sink sink;
   tsp_status status;
   tsp_error err;
-  bool direct;
   int64_t first_value;
 } outcome;
 
@@ -24,7 +23,6 @@ static tsp_status begin(tsp_sink *sink, const tsp_result_header *header, tsp_err
 
 static tsp_status rows(tsp_sink *sink, const tsp_vector *columns, size_t count, tsp_error *err) {
   (void)count, (void)err;
-  ((outcome *)sink)->direct = columns[0].cells != NULL;
   ((outcome *)sink)->first_value = tsp_vector_get(columns, 0).integer;
   return TSP_OK;
 }
@@ -43,44 +41,6 @@ static outcome run(tsp_trace *trace, const char *sql, bool cancels) {
     result.status = tsp_session_run(session, tsp_str_of(sql), &at, &result.sink, &result.err);
   tsp_session_free(session);
   return result;
-}
-
-static void expect_path(tsp_trace *trace, const char *sql, bool direct) {
-  outcome result = run(trace, sql, false);
-  if (result.status != TSP_OK) fail_msg("%s", result.err.message);
-  if (result.direct != direct) fail_msg("the wrong path ran %s", sql);
-}
-
-static void takes_scans_however_they_are_spelled(void **state) {
-  static const char *const scans[] = {
-      "SELECT * FROM slice",
-      "select ALL S.Ts t, [dur] AS \"end\", s.* /* all */ FROM `SLICES` AS s -- of them",
-      "SELECT count(*), COUNT() n FROM sched_slice WHERE NOT (dur < 2 OR cpu IS NULL)",
-      "SELECT id FROM slice WHERE ts BETWEEN trace_start() + 1 AND 1_000 * 2 AND name GLOB 'a*'",
-      "SELECT id FROM slice WHERE name NOT IN ('a', 5) ORDER BY ts, id LIMIT 3, 4",
-  };
-  for (size_t i = 0; i < TSP_COUNT_OF(scans); i++) expect_path(*state, scans[i], true);
-}
-
-static void declines_what_it_does_not_know(void **state) {
-  static const char *const others[] = {
-      "SELECT DISTINCT name FROM slice",
-      "SELECT count(name) FROM slice",
-      "SELECT count(*), id FROM slice",
-      "SELECT count(*) OVER () FROM slice",
-      "SELECT count(*) FILTER (WHERE dur > 1) FROM slice",
-      "SELECT id FROM slice GROUP BY name",
-      "SELECT dur AS ts FROM slice ORDER BY ts",
-      "SELECT id FROM slice WHERE name = 'a' COLLATE NOCASE",
-      "SELECT id FROM slice WHERE dur IS TRUE",
-      "SELECT id FROM slice WHERE dur > abs(random()) % 2",
-      "SELECT \"ts_end\" FROM sched_slice",
-      "SELECT id FROM slice UNION ALL SELECT 1",
-      "WITH slice AS (SELECT 1 AS id) SELECT id FROM slice",
-      "CREATE TEMP VIEW slice AS SELECT 1 AS id; SELECT id FROM slice",
-      "DROP VIEW slices; CREATE TABLE slices AS SELECT 1 AS id; SELECT id FROM slices",
-  };
-  for (size_t i = 0; i < TSP_COUNT_OF(others); i++) expect_path(*state, others[i], false);
 }
 
 static void a_tick_stops_work_that_yields_no_rows(void **state) {
@@ -137,8 +97,6 @@ static int tear_down(void **state) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {
-      cmocka_unit_test(takes_scans_however_they_are_spelled),
-      cmocka_unit_test(declines_what_it_does_not_know),
       cmocka_unit_test(a_tick_stops_work_that_yields_no_rows),
       cmocka_unit_test(sessions_race_to_build_one_index),
   };

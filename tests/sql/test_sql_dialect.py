@@ -13,12 +13,12 @@ def rows(sql, *flags):
 
 def test_semicolons_inside_quotes_comments_and_triggers_do_not_split():
     script = """\ufeff-- one; two\r
-        CREATE TABLE [a;b](x); CREATE TABLE log(y);;
+        CREATE TABLE [a;b](x); CREATE TABLE journal(y);;
         CREATE TRIGGER t AFTER INSERT ON "a;b" BEGIN
-          INSERT INTO log VALUES (CASE WHEN 1 THEN 'it''s;' END); /* ; END; */
-          INSERT INTO log VALUES (new.x);
+          INSERT INTO journal VALUES (CASE WHEN 1 THEN 'it''s;' END); /* ; END; */
+          INSERT INTO journal VALUES (new.x);
         END;
-        INSERT INTO `a;b` VALUES (7); SELECT y FROM log -- no semicolon"""
+        INSERT INTO `a;b` VALUES (7); SELECT y FROM journal -- no semicolon"""
     assert rows(script) == [("it's;",), (7,)]
 
 
