@@ -85,6 +85,17 @@ void tsp_rowset_read(const tsp_rowset *set, size_t column, tsp_row first, tsp_it
   write_kinds(out->cells, count, (uint8_t)items->packed_kind, TSP_ITEM_NULL, out->kinds);
 }
 
+bool tsp_rowset_read_integers(const tsp_rowset *set, size_t column, tsp_row first, int64_t *out) {
+  if (column >= set->columns.count) return false;
+  const tsp_rowset_column *items = &set->columns.items[column];
+  size_t block = first / TSP_BLOCK_ROWS;
+  if (items->packed_kind != TSP_ITEM_INTEGER || block >= items->packed.count ||
+      items->packed.items[block].has_nulls)
+    return false;
+  tsp_block_read(&items->packed.items[block], set->packer.heap, 0, rows_in_block(set, block), out);
+  return true;
+}
+
 /* Makes the cells of NULLs TSP_NULL. False if another item is not of that kind, or has that cell.
  */
 TSP_VECTORIZED static bool make_cells(tsp_cell *restrict cells, const uint8_t *restrict kinds,

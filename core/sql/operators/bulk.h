@@ -29,6 +29,9 @@ tsp_item_kind tsp_rowset_pick(const tsp_rowset *set, size_t column, const tsp_ro
 /* Writes the items of the block that starts at row `first`. */
 void tsp_rowset_read(const tsp_rowset *set, size_t column, tsp_row first, tsp_item_block *out);
 
+/* Writes just its cells instead, if it is packed and all of them are integers. */
+bool tsp_rowset_read_integers(const tsp_rowset *set, size_t column, tsp_row first, int64_t *out);
+
 void tsp_rowset_pack_blocks(tsp_rowset *set, size_t block_count);
 
 /* Packs the blocks that are full. */

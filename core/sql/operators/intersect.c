@@ -93,19 +93,28 @@ tsp_status tsp_intervals_finish(tsp_intervals *set, tsp_pulse *pulse) {
   return TSP_OK;
 }
 
-static tsp_status check_all_end(const tsp_rowset *rows, tsp_error *err) {
-  tsp_item_block block;
-  for (tsp_row row = 0; row < rows->count; row++) {
-    size_t at = row % TSP_BLOCK_ROWS;
-    if (at == 0) tsp_rowset_read(rows, TSP_SPAN_DUR, row, &block);
-    int64_t dur = block.kinds[at] == TSP_ITEM_INTEGER ? block.cells[at]
-                                                      : tsp_spans_time(rows, TSP_SPAN_DUR, row);
-    if (dur < 0)
-      return tsp_fail(err, TSP_BAD_INPUT,
-                      "interval intersect: the interval at ts %" PRId64
-                      " has the negative dur %" PRId64 ". Leave it out, or give it an end",
-                      tsp_spans_time(rows, TSP_SPAN_TS, row), dur);
+typedef struct window {
+  int64_t from, to;
+} window;
+
+/* Narrows the window to the time that the set reaches over, outside which nothing can meet. */
+static tsp_status survey(const tsp_rowset *rows, window *shared, tsp_error *err) {
+  window own = {INT64_MAX, INT64_MIN};
+  int64_t ts[TSP_BLOCK_ROWS];
+  int64_t dur[TSP_BLOCK_ROWS];
+  for (size_t first = 0; first < rows->count; first += TSP_BLOCK_ROWS) {
+    tsp_spans_read_block(rows, TSP_SPAN_TS, (tsp_row)first, ts);
+    tsp_spans_read_block(rows, TSP_SPAN_DUR, (tsp_row)first, dur);
+    for (size_t i = 0, count = TSP_MIN(rows->count - first, TSP_BLOCK_ROWS); i < count; i++) {
+      if (dur[i] < 0)
+        return tsp_fail(err, TSP_BAD_INPUT,
+                        "interval intersect: the interval at ts %" PRId64
+                        " has the negative dur %" PRId64 ". Leave it out, or give it an end",
+                        ts[i], dur[i]);
+      own = (window){TSP_MIN(own.from, ts[i]), TSP_MAX(own.to, tsp_span_end(ts[i], dur[i]))};
+    }
   }
+  *shared = (window){TSP_MAX(shared->from, own.from), TSP_MIN(shared->to, own.to)};
   return TSP_OK;
 }
 
@@ -248,12 +257,17 @@ tsp_status tsp_intersect(tsp_intervals *const *sets, size_t count, const bool *w
   self->pulse = pulse;
   self->out = out;
   self->count = count;
+  window shared = {INT64_MIN, INT64_MAX};
+  for (size_t i = 0; i < count; i++) {
+    TSP_TRY(tsp_intervals_finish(sets[i], pulse));
+    TSP_TRY(survey(&sets[i]->rows, &shared, err));
+  }
   for (size_t i = 0; i < count; i++) {
     tsp_intervals *set = sets[i];
-    TSP_TRY(tsp_intervals_finish(set, pulse));
-    TSP_TRY(check_all_end(&set->rows, err));
     self->lanes[i].set = set;
     self->lanes[i].groups = tsp_spans_arrange(&set->rows, set->group_of_row, set->keys.count);
+    self->lanes[i].groups.from = shared.from;
+    self->lanes[i].groups.to = shared.to;
   }
   for (uint32_t group = 0; group < sets[0]->keys.count; group++)
     if (start_group(self, group)) TSP_TRY(sweep(self));

@@ -15,25 +15,37 @@ int64_t tsp_spans_time(const tsp_rowset *rows, size_t column, tsp_row row) {
   return value.real >= 0x1p63 ? INT64_MAX : (int64_t)fmax(value.real, -0x1p63);
 }
 
+void tsp_spans_read_block(const tsp_rowset *rows, size_t column, tsp_row first, int64_t *out) {
+  size_t count = TSP_MIN(rows->count - first, TSP_BLOCK_ROWS);
+  if (tsp_rowset_read_integers(rows, column, first, out)) return;
+  for (tsp_row i = 0; i < count; i++) out[i] = tsp_spans_time(rows, column, first + i);
+}
+
+/* The rows ascend. */
 static void read_times(const tsp_rowset *set, size_t column, const tsp_row *rows, size_t count,
                        int64_t *out) {
-  if (tsp_rowset_pick(set, column, rows, count, out) == TSP_ITEM_INTEGER) {
+  if (count == TSP_BLOCK_ROWS && rows[0] % count == 0 && rows[count - 1] - rows[0] == count - 1) {
+    tsp_spans_read_block(set, column, rows[0], out);
+  } else if (tsp_rowset_pick(set, column, rows, count, out) == TSP_ITEM_INTEGER) {
     for (size_t i = 0; i < count; i++) out[i] = out[i] == TSP_NULL ? 0 : out[i];
   } else {
     for (size_t i = 0; i < count; i++) out[i] = tsp_spans_time(set, column, rows[i]);
   }
 }
 
-static void read_spans(const tsp_rowset *set, const tsp_row *rows, size_t count, tsp_span *out) {
+static void load_spans(tsp_span_groups *groups, const tsp_row *rows, size_t count) {
   int64_t ts[TSP_BLOCK_ROWS];
   int64_t dur[TSP_BLOCK_ROWS];
-  read_times(set, TSP_SPAN_TS, rows, count, ts);
-  read_times(set, TSP_SPAN_DUR, rows, count, dur);
+  read_times(groups->set, TSP_SPAN_TS, rows, count, ts);
+  read_times(groups->set, TSP_SPAN_DUR, rows, count, dur);
+  tsp_span *out = groups->spans + groups->loaded_count;
+  int64_t from = groups->from;
+  int64_t to = groups->to;
   for (size_t i = 0; i < count; i++) {
-    int64_t end = ts[i];
-    if (dur[i] > 0 && __builtin_add_overflow(ts[i], dur[i], &end)) end = INT64_MAX;
-    out[i] = (tsp_span){ts[i], end, rows[i], dur[i] < 0};
+    int64_t end = tsp_span_end(ts[i], dur[i]);
+    if (end >= from && ts[i] <= to) *out++ = (tsp_span){ts[i], end, rows[i], dur[i] < 0};
   }
+  groups->loaded_count = (size_t)(out - groups->spans);
 }
 
 static int compare_spans(const void *first, const void *second) {
@@ -58,8 +70,8 @@ static void sort_spans(tsp_span *spans, size_t count) {
 
 tsp_span_groups tsp_spans_arrange(const tsp_rowset *rows, const uint32_t *groups,
                                   size_t group_count) {
-  tsp_span_groups out = {rows,
-                         .starts = tsp_alloc(rows->memory, (group_count + 2) * sizeof(size_t))};
+  tsp_span_groups out = {rows, .from = INT64_MIN, .to = INT64_MAX};
+  out.starts = tsp_alloc(rows->memory, (group_count + 2) * sizeof(size_t));
   size_t largest = 0;
   if (groups) {
     for (tsp_row row = 0; row < rows->count; row++)
@@ -85,18 +97,20 @@ void tsp_spans_release(const tsp_span_groups *groups) {
   tsp_release(groups->set->memory, groups->spans);
 }
 
-tsp_span_list tsp_spans_of(tsp_span_groups *groups, size_t group) {
-  size_t start = groups->starts[group];
-  tsp_span_list list = {groups->spans, groups->starts[group + 1] - start};
-  if (groups->loaded == group + 1) return list;
+static void load_group(tsp_span_groups *groups, size_t group) {
+  size_t end = groups->starts[group + 1];
+  groups->loaded_count = 0;
   tsp_row in_order[TSP_BLOCK_ROWS];
-  for (size_t done = 0; done < list.count; done += TSP_BLOCK_ROWS) {
-    size_t count = TSP_MIN(list.count - done, TSP_BLOCK_ROWS);
-    for (size_t i = 0; !groups->rows && i < count; i++) in_order[i] = (tsp_row)(done + i);
-    read_spans(groups->set, groups->rows ? groups->rows + start + done : in_order, count,
-               groups->spans + done);
+  for (size_t at = groups->starts[group]; at < end; at += TSP_BLOCK_ROWS) {
+    size_t count = TSP_MIN(end - at, TSP_BLOCK_ROWS);
+    for (size_t i = 0; !groups->rows && i < count; i++) in_order[i] = (tsp_row)(at + i);
+    load_spans(groups, groups->rows ? groups->rows + at : in_order, count);
   }
-  sort_spans(groups->spans, list.count);
+  sort_spans(groups->spans, groups->loaded_count);
   groups->loaded = group + 1;
-  return list;
+}
+
+tsp_span_list tsp_spans_of(tsp_span_groups *groups, size_t group) {
+  if (groups->loaded != group + 1) load_group(groups, group);
+  return (tsp_span_list){groups->spans, groups->loaded_count};
 }
