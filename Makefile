@@ -3,6 +3,7 @@
 # make unit [SANITIZE=...]   builds and runs the C tests
 # make WITHOUT='libdw ...'   leaves out optional libraries that are installed; `make clean` first
 
+VERSION := $(file <VERSION)
 BUILD := build$(if $(SANITIZE),/$(SANITIZE))
 # Each that is found defines a macro, such as TSP_HAVE_libdw. Without one, its feature says so.
 OPTIONAL := $(foreach name,$(filter-out $(WITHOUT),libdw libtraceevent babeltrace2),\
@@ -19,7 +20,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wfo
   $(if $(WERROR),-Werror)
 PROJECT_FLAGS := -std=c11 -D_GNU_SOURCE -I. -isystem $(BUILD)/generated $(OPTIONAL:%=-DTSP_HAVE_%) \
   $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES)))
-COMPILE = $(CC) $(PROJECT_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(SANITIZE_$(SANITIZE)) -MMD -MP
+COMPILE = $(CC) $(PROJECT_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(OWN_FLAGS) $(SANITIZE_$(SANITIZE)) -MMD -MP
 LINK = $(CC) $(CFLAGS) $(SANITIZE_$(SANITIZE)) $(LDFLAGS) -Wl,--as-needed
 LDLIBS += $(shell pkg-config --libs $(PACKAGES)) -lwslay -lunistring -liberty -lm -pthread
 
@@ -44,6 +45,14 @@ $(BUILD)/trace_processor: $(BUILD)/server/main.o $(SERVER_OBJECTS) $(BUILD)/libc
 
 $(BUILD)/perf_to_profile: $(BUILD)/server/converter/main.o $(SERVER_OBJECTS) $(BUILD)/libcore.a
 	$(LINK) -o $@ $^ $(LDLIBS)
+
+# One set of objects serves the programs and the library. Hidden symbols keep calls direct, and in a
+# program the linker turns each use of a thread-local variable into a fixed offset.
+$(CORE_OBJECTS): OWN_FLAGS := -fPIC -fvisibility=hidden
+
+VERSIONED := $(addprefix $(BUILD)/,core/rpc/methods.o server/cli/help.o server/http/routes.o)
+$(VERSIONED): VERSION
+$(VERSIONED): OWN_FLAGS += -DTSP_VERSION='"$(VERSION)"'
 
 $(BUILD)/libcore.a: $(CORE_OBJECTS)
 	@rm -f $@
@@ -82,7 +91,7 @@ unit: $(TESTS)
 
 # What clang-tidy needs in order to read the sources as the compiler does.
 print-flags:
-	@echo $(PROJECT_FLAGS)
+	@echo $(PROJECT_FLAGS) -DTSP_VERSION=__VERSION__
 
 clean:
 	rm -rf build

@@ -1,7 +1,5 @@
-/* version.h: the one place that states the product's version. */
+/* version.h: the product's version. TSP_VERSION comes from the file VERSION, through make. */
 #pragma once
-
-#define TSP_VERSION "0.1.0"
 
 /* The version of Perfetto's RPC protocol that we speak. */
 #define TSP_RPC_API_VERSION 14
