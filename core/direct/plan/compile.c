@@ -2,9 +2,10 @@
 #include "core/direct/plan/compile.h"
 
 #include "core/direct/plan/spell.h"
+#include "core/direct/vector/extraction.h"
 
 /* A table up to this size is unpacked before it is joined, if enough rows will be. */
-enum { MOST_UNPACKED_ROWS = 1 << 16, MOST_NODES = 4096 };
+enum { MOST_UNPACKED_ROWS = 1 << 16, ROWS_PER_SHARED_SET = 8, MOST_NODES = 4096 };
 
 static bool unknown(tsp_compiler *self, const tsp_term *term) {
   return tsp_decline(self->planner, "no operation on columns gives %.*s",
@@ -225,6 +226,26 @@ static bool compile_abs(tsp_compiler *self, tsp_term *term, tsp_variant *out) {
   return true;
 }
 
+/* Where many rows share each set, every set is read once beforehand. */
+static const tsp_node *extract(tsp_compiler *self, const tsp_node *set, tsp_strid key,
+                               tsp_type type) {
+  tsp_graph *graph = &self->graph;
+  tsp_cell low = TSP_MAX(set->min, 0);
+  tsp_cell end = TSP_MIN(set->max, (tsp_cell)tsp_args_set_count(&graph->trace->args) - 1) + 1;
+  bool is_shared = low < end && (size_t)(end - low) <= self->estimate / ROWS_PER_SHARED_SET;
+  tsp_cell_map *map =
+      is_shared ? tsp_cell_map_new(graph->memory, low, end, (size_t)(end - low), TSP_NULL) : NULL;
+  for (tsp_cell first = low; map && first < end; first += TSP_BLOCK_ROWS) {
+    tsp_cell cells[TSP_BLOCK_ROWS];
+    tsp_cell count = TSP_MIN(end - first, TSP_BLOCK_ROWS);
+    for (tsp_cell i = 0; i < count; i++) cells[i] = first + i;
+    if (!tsp_extract_args(&graph->trace->args, key, type, cells, (size_t)count, cells)) map = NULL;
+    for (tsp_cell i = 0; map && i < count; i++) tsp_cell_map_set(map, first + i, cells[i]);
+  }
+  return map ? tsp_node_map(graph, set, map, type)
+             : tsp_node_of(graph, (tsp_node){TSP_OP_ARG, type, {set}, .constant = key});
+}
+
 /* The shapes tell which types a key ever has. */
 static bool compile_arg(tsp_compiler *self, tsp_term *term, tsp_variant *out) {
   tsp_graph *graph = &self->graph;
@@ -243,8 +264,7 @@ static bool compile_arg(tsp_compiler *self, tsp_term *term, tsp_variant *out) {
       memcpy(&found, keys.data + at, sizeof found);
       tsp_type type = tsp_arg_cell_type(found.type);
       if (found.name.key == id && found.type != TSP_ARG_NULL && !out->parts[type])
-        out->parts[type] = tsp_node_of(
-            graph, (tsp_node){TSP_OP_ARG, type, {set.parts[TSP_INTEGER]}, .constant = id});
+        out->parts[type] = extract(self, set.parts[TSP_INTEGER], id, type);
     }
   }
   return true;

@@ -5,6 +5,7 @@
 #include <sqlite3.h>
 
 #include "core/direct/scan.h"
+#include "core/direct/vector/extraction.h"
 
 typedef struct tsp_node_vector {
   tsp_cell *cells;
@@ -160,34 +161,6 @@ static void fetch(const tsp_column *column, job work) {
     work.out[i] = work.a[i] == TSP_NULL ? TSP_NULL : tsp_column_get(column, (tsp_row)work.a[i]);
 }
 
-static tsp_cell cell_of_arg(tsp_arg arg, tsp_type wanted, bool *failed) {
-  if (arg.type == TSP_ARG_NULL || tsp_arg_cell_type(arg.type) != wanted) return TSP_NULL;
-  *failed |= wanted == TSP_INTEGER && arg.value == TSP_NULL;
-  return wanted == TSP_STRING ? tsp_string_cell((tsp_strid)arg.value) : arg.value;
-}
-
-/* The sets lie all over their pool, so they are all sent for before any is read. */
-static void extract_args(tsp_evaluator *self, const tsp_node *node, job work) {
-  const tsp_args *args = &self->graph->trace->args;
-  uint64_t set_count = tsp_args_set_count(args);
-  const void *packed[TSP_BLOCK_ROWS];
-  for (size_t i = 0; i < work.count; i++) {
-    bool exists = (uint64_t)work.a[i] < set_count;
-    packed[i] = exists ? tsp_pool_bytes(&args->sets, (uint32_t)work.a[i] + 1) : NULL;
-    __builtin_prefetch(packed[i]);
-  }
-  for (size_t i = 0; i < work.count; i++) {
-    work.out[i] = TSP_NULL;
-    if (!packed[i]) continue;
-    tsp_arg_reader reader = tsp_args_unpack(args, packed[i]);
-    for (tsp_arg arg; tsp_args_next(&reader, &arg);) {
-      if (arg.name.key != node->constant) continue;
-      work.out[i] = cell_of_arg(arg, node->type, &self->failed);
-      break;
-    }
-  }
-}
-
 static void match(const tsp_graph *graph, const tsp_node *node, job work) {
   const tsp_pattern *pattern = node->pattern;
   static const tsp_cell results[] = {TSP_NULL, 0, 1};
@@ -220,7 +193,10 @@ static void run(tsp_evaluator *self, const tsp_node *node, job work) {
     case TSP_OP_FETCH: fetch(node->column, work); break;
     case TSP_OP_WITHIN: keep_within(work, (uint64_t)node->constant); break;
     case TSP_OP_MAP: tsp_cell_map_apply(node->map, work.a, work.count, work.out); break;
-    case TSP_OP_ARG: extract_args(self, node, work); break;
+    case TSP_OP_ARG:
+      self->failed |= !tsp_extract_args(&self->graph->trace->args, (tsp_strid)node->constant,
+                                        node->type, work.a, work.count, work.out);
+      break;
     case TSP_OP_MATCH: match(self->graph, node, work); break;
     case TSP_OP_ORDER_TEXT: order_texts(self->graph, node, work); break;
     default:
