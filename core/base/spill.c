@@ -186,6 +186,14 @@ static size_t whole_pages(size_t size) {
   return (size + page_size() - 1) / page_size() * page_size();
 }
 
+/* Reading ahead while it is filled would make its pages megabytes large, and then a merge of many
+ * sort runs would keep that much resident for each. */
+static void start_shared_extent(size_t size) {
+  if (newest) (void)madvise(newest->bytes, newest->size, MADV_NORMAL);
+  newest = new_extent(size);
+  if (newest) (void)madvise(newest->bytes, newest->size, MADV_RANDOM);
+}
+
 void *tsp_spill_alloc(size_t size, tsp_access access, tsp_extent **extent) {
   size = whole_pages(size);
   pthread_mutex_lock(&lock);
@@ -193,7 +201,7 @@ void *tsp_spill_alloc(size_t size, tsp_access access, tsp_extent **extent) {
       whole_pages(TSP_MAX(LEAST_EXTENT, TSP_MIN(mapped_bytes / 4, MOST_SHARED_EXTENT)));
   bool is_alone = size > (access == TSP_ACCESS_SCATTERED ? LEAST_EXTENT : shared_size) / 4;
   if (!is_alone && (!newest || newest->size - newest->used < size))
-    newest = new_extent(shared_size);
+    start_shared_extent(shared_size);
   tsp_extent *from = *extent = is_alone ? new_extent(size) : newest;
   void *pages = from ? from->bytes + from->used : NULL;
   if (from) {
