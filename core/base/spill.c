@@ -157,8 +157,8 @@ static void stop_in_child(void) {
 }
 
 void tsp_spill_set_limit(uint64_t bytes, const char *folder) {
-  struct rlimit data;
-  if (getrlimit(RLIMIT_DATA, &data) == 0) bytes = TSP_MIN(bytes, data.rlim_cur);
+  struct rlimit data; /* Threads' stacks count against it too. */
+  if (getrlimit(RLIMIT_DATA, &data) == 0) bytes = TSP_MIN(bytes, data.rlim_cur / 4 * 3);
   if (!folder || access(folder, W_OK | X_OK) != 0) folder = getenv("TMPDIR");
   pthread_mutex_lock(&lock);
   if (!limit) {

@@ -3,7 +3,7 @@
  *
  * The files have no names, and their room on disk is reserved before they are used. A thread hands
  * their pages back to the system whenever the process is over the limit, so the system can write
- * them out and use the memory again.
+ * them out and use the memory again. A forked child has no limit, and shares what was spilled.
  *
  * Threads: any. There is one limit for the process, since that has one resident size. */
 #pragma once

@@ -230,8 +230,7 @@ tsp_status tsp_cache_save(const tsp_cache_entry *entry, const tsp_witness *witne
   header head;
   if (!file->path || !fill(entry, file->descriptor, tsp_buffer_str(&witnessed), trace, &head) ||
       rename(file->path, entry->path) != 0)
-    return tsp_fail(err, TSP_IO_ERROR, "cannot write to the cache in %s: %s", entry->folder,
-                    strerror(errno));
+    return tsp_fail(err, TSP_IO_ERROR, "%s", strerror(errno));
   file->path = NULL;
   if (head.file_size > ALWAYS_CHECKED_BYTES)
     write_seal(entry, tsp_file_fingerprint(file->descriptor, true));

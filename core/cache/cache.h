@@ -31,6 +31,6 @@ tsp_cache_entry *tsp_cache_entry_of(tsp_memory *memory, const tsp_load_options *
 /* A trace that the caller owns a reference to, or NULL if it must be parsed. */
 tsp_trace *tsp_cache_open(const tsp_cache_entry *entry);
 
-/* Writes nothing if the witness is spoilt. */
+/* Writes nothing if the witness is spoilt. A failure is worded as its bare cause. */
 tsp_status tsp_cache_save(const tsp_cache_entry *entry, const tsp_witness *witness,
                           const tsp_trace *trace, tsp_error *err);

@@ -197,6 +197,7 @@ static tsp_status read_captures(tsp_loader *loader, tsp_error *err) {
     tsp_status status = tsp_assembly_read(&loader->assembly, i, err);
     if (status == TSP_OK) continue;
     if (!tsp_is_input_fault(status)) return status;
+    if (status == TSP_IO_ERROR) tsp_witness_spoil(loader->options.witness); /* It may pass. */
     inputs[i].problem = tsp_path_join(memory, "", err->message);
     failures++;
   }
@@ -250,8 +251,10 @@ static tsp_status parse_rest(tsp_loader *loader, tsp_error *err) {
   tsp_cold_index_dissolve(&loader->trace->strings);
   tsp_cold_index_dissolve(&loader->trace->args.shapes);
   if (loader->options.has_window) crop(loader);
-  if (loader->entry && tsp_guard(save, loader, err) != TSP_OK)
+  if (loader->entry && tsp_guard(save, loader, err) != TSP_OK) {
+    tsp_error_set(err, "cannot write to the cache in %s: %s", loader->entry->folder, err->message);
     add_problem(loader->trace, err->message);
+  }
   return TSP_OK;
 }
 
