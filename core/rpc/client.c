@@ -4,35 +4,84 @@
 
 enum { STREAM_FIELD = 1 };
 
+tsp_engine *tsp_client_engine(const tsp_client *client) {
+  return client->capture ? tsp_capture_engine(client->capture) : client->service->engine;
+}
+
+static tsp_status check_watch(tsp_client *client, uint64_t now, tsp_error *err) {
+  tsp_watch *watch = &client->watch;
+  if (tsp_cancels_include(&client->cancels, client->frame_number, watch->id) ||
+      (client->seat &&
+       tsp_cancels_include(tsp_seat_cancels(client->seat), watch->seat_number, watch->id))) {
+    watch->reason = TSP__PB__QUERY_RESULT__STOP_REASON__CANCELLED;
+    return tsp_fail(err, TSP_CANCELLED, "the request was cancelled");
+  }
+  if (watch->deadline_ms && now >= watch->deadline_ms) {
+    watch->reason = TSP__PB__QUERY_RESULT__STOP_REASON__TIMED_OUT;
+    return tsp_fail(err, TSP_CANCELLED, "the query timed out: the limit is %g s (--query-timeout)",
+                    (double)client->service->limits.query_ms / 1000);
+  }
+  if (!client->service->is_stopping) return TSP_OK;
+  watch->reason = TSP__PB__QUERY_RESULT__STOP_REASON__DAEMON_STOPPING;
+  return tsp_fail(err, TSP_CANCELLED, "the daemon is stopping");
+}
+
 tsp_status tsp_client_check(tsp_client *client, tsp_error *err) {
   uint64_t now = tsp_now_ms();
   if (client->options.has_left && now - client->checked_ms >= TSP_CHECK_MS) {
     client->checked_ms = now;
     if (client->options.has_left(client->options.context)) tsp_outbox_close(&client->outbox);
   }
-  return client->outbox.closed ? tsp_fail(err, TSP_CANCELLED, "the client has gone") : TSP_OK;
+  if (client->outbox.closed) return tsp_fail(err, TSP_CANCELLED, "the client has gone");
+  return client->watch.is_on ? check_watch(client, now, err) : TSP_OK;
 }
 
-tsp_status tsp_client_take_seat(tsp_client *client, tsp_error *err) {
-  tsp_seat *seat = client->session_name ? NULL : client->own_seat;
-  if (!seat)
-    TSP_TRY(
-        tsp_sessions_join(tsp_engine_sessions(client->engine), client->session_name, &seat, err));
-  if (!client->session_name) client->own_seat = seat;
-  while (!tsp_seat_try_take(seat)) {
-    if (tsp_client_check(client, err) == TSP_OK) continue;
-    tsp_seat_leave(seat); /* Only a shared seat is ever waited for. */
-    return TSP_CANCELLED;
-  }
-  client->seat = seat;
+tsp_status tsp_client_use_capture(tsp_client *client, bool wants_newest, tsp_error *err) {
+  if (!client->capture) return TSP_OK;
+  TSP_TRY(tsp_capture_begin_use(client->capture, wants_newest, err));
+  client->uses_capture = true;
   return TSP_OK;
 }
 
-void tsp_client_give_seat_back(tsp_client *client) {
-  if (!client->seat) return;
-  tsp_seat_give_back(client->seat);
+tsp_status tsp_client_await_trace(tsp_client *client, tsp_error *err) {
+  TSP_TRY(tsp_client_use_capture(client, false, err));
+  while (!tsp_engine_await_ready(tsp_client_engine(client))) TSP_TRY(tsp_client_check(client, err));
+  return TSP_OK;
+}
+
+tsp_status tsp_client_join_seat(tsp_client *client, tsp_error *err) {
+  if (client->seat) return TSP_OK;
+  tsp_seat *seat = client->session_name ? NULL : client->own_seat;
+  if (!seat)
+    TSP_TRY(tsp_sessions_join(tsp_engine_sessions(tsp_client_engine(client)), client->session_name,
+                              &seat, err));
+  if (!client->session_name) client->own_seat = seat;
+  client->seat = seat;
+  client->watch.seat_number = tsp_seat_number_query(seat);
+  return TSP_OK;
+}
+
+tsp_status tsp_client_take_seat(tsp_client *client, tsp_error *err) {
+  TSP_TRY(tsp_client_join_seat(client, err));
+  while (!tsp_seat_try_take(client->seat)) TSP_TRY(tsp_client_check(client, err));
+  client->has_turn = true;
+  return TSP_OK;
+}
+
+void tsp_client_let_go(tsp_client *client) {
+  if (client->has_turn) tsp_seat_give_back(client->seat);
   if (client->seat != client->own_seat) tsp_seat_leave(client->seat);
+  if (client->uses_capture) tsp_capture_end_use(client->capture);
   client->seat = NULL;
+  client->has_turn = client->uses_capture = false;
+  client->watch = (tsp_watch){0};
+}
+
+void tsp_client_move_to(tsp_client *client, tsp_capture *capture) {
+  tsp_seat_leave(client->own_seat);
+  client->own_seat = NULL;
+  tsp_capture_release(client->opened);
+  client->capture = client->opened = capture;
 }
 
 /* Waits for room in the outbox. A reader that stalls may wait for ever, but not make others. */
@@ -40,7 +89,7 @@ static tsp_status claim_reply(tsp_client *client, size_t size, uint8_t **at, tsp
   uint64_t start = tsp_now_ms();
   do {
     client->reply = tsp_outbox_claim(&client->outbox);
-    if (!client->reply && client->seat && tsp_now_ms() - start >= TSP_STALL_MS &&
+    if (!client->reply && client->has_turn && tsp_now_ms() - start >= TSP_STALL_MS &&
         tsp_seat_is_wanted(client->seat))
       tsp_outbox_close(&client->outbox);
     TSP_TRY(tsp_client_check(client, err));

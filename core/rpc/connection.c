@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "core/rpc/framer.h"
+#include "core/rpc/lookout.h"
 #include "core/rpc/methods.h"
 #include "core/rpc/wire.h"
 
@@ -21,10 +22,13 @@ struct tsp_rpc_connection {
   tsp_buffer in_hand;
   tsp_error failure;
 
+  tsp_lookout lookout; /* The writer's. */
+
   tsp_monitor monitor; /* Guards the rest. */
   tsp_buffer inbox;
   bool is_exchange, is_ending, has_stopped;
   Tsp__Pb__Method bare_method;
+  tsp_capture *capture;
   char session_name[TSP_SESSION_NAME_LIMIT + 1];
 };
 
@@ -45,6 +49,7 @@ static bool take_input(tsp_rpc_connection *connection, bool *is_last) {
   connection->client.bare = connection->bare_method != TSP__PB__METHOD__UNSPECIFIED;
   connection->client.method = connection->bare_method;
   connection->client.session_name = connection->is_exchange ? connection->session_name : NULL;
+  if (connection->is_exchange) connection->client.capture = connection->capture;
   tsp_monitor_leave_changed(&connection->monitor);
   return goes_on;
 }
@@ -75,7 +80,7 @@ static void work(void *context) {
   }
   stop_input(connection);
   tsp_outbox_end(outbox, status == TSP_BAD_INPUT ? TSP_READ_FATAL : TSP_READ_DROPPED);
-  tsp_seat_leave(connection->client.own_seat);
+  tsp_client_move_to(&connection->client, NULL);
 }
 
 static void destroy_monitor(void *monitor) {
@@ -109,15 +114,16 @@ static tsp_status start(void *context, tsp_error *err) {
   return TSP_OK;
 }
 
-tsp_status tsp_rpc_connection_new(tsp_engine *engine, const tsp_rpc_connection_options *options,
+tsp_status tsp_rpc_connection_new(tsp_service *service, const tsp_rpc_connection_options *options,
                                   tsp_rpc_connection **out, tsp_error *err) {
   tsp_memory *memory = tsp_memory_new();
   tsp_rpc_connection *connection = memory ? tsp_try_alloc(memory, sizeof *connection) : NULL;
   if (connection) {
     connection->memory = memory;
-    connection->client.engine = engine;
+    connection->client.service = service;
+    connection->client.capture = options->capture;
     connection->client.options = *options;
-    connection->client.id = tsp_engine_new_client(engine);
+    connection->client.id = ++service->client_count;
   }
   tsp_status status = connection ? tsp_guard(start, connection, err) : tsp_fail_no_memory(err);
   if (status == TSP_OK)
@@ -135,16 +141,19 @@ void tsp_rpc_connection_free(tsp_rpc_connection *connection) {
 }
 
 void tsp_rpc_connection_begin_exchange(tsp_rpc_connection *connection, Tsp__Pb__Method bare_method,
-                                       const char *session_name) {
+                                       const char *session_name, tsp_capture *capture) {
   tsp_monitor_enter(&connection->monitor);
   connection->is_exchange = true;
   connection->bare_method = bare_method;
-  connection->inbox.size = 0;
+  connection->capture = capture;
+  tsp_wire_clear(&connection->inbox);
   (void)snprintf(connection->session_name, sizeof connection->session_name, "%s", session_name);
   tsp_monitor_leave(&connection->monitor);
 }
 
 bool tsp_rpc_connection_write(tsp_rpc_connection *connection, tsp_str bytes) {
+  if (!connection->is_exchange)
+    tsp_lookout_scan(&connection->lookout, bytes, &connection->client.cancels);
   tsp_monitor_enter(&connection->monitor);
   while (!connection->has_stopped && !connection->is_exchange &&
          connection->inbox.size >= INBOX_LIMIT)

@@ -1,4 +1,4 @@
-/* connection.h: one client's way into an engine: request bytes in, reply bytes out.
+/* connection.h: one client's way into a service: request bytes in, reply bytes out.
  *
  * A connection answers on a worker thread of its own, so a transport only moves bytes.
  *
@@ -8,8 +8,8 @@
  * Threads: one writer and one reader. Any thread may close. */
 #pragma once
 
-#include "core/rpc/engine.h"
 #include "core/rpc/outbox.h"
+#include "core/rpc/service.h"
 #include "protos/rpc.pb-c.h"
 
 enum {
@@ -20,15 +20,17 @@ enum {
 typedef struct tsp_rpc_connection_options {
   /* Optional. Asked now and then by the worker while a request runs or waits. True stops it. */
   bool (*has_left)(void *context);
+  /* Optional. Called by the worker after each request of a stream. */
+  void (*on_answered)(void *context, const char *method, uint64_t ns);
   void *context;
+  tsp_capture *capture;    /* Optional, and borrowed: what a stream reads at first. */
   bool survives_bad_order; /* A request with the wrong `seq` is refused, but the stream goes on. */
-  bool is_local; /* The client could read this machine's files itself, so its traces may name them.
-                  */
+  bool is_local; /* The client could read this machine's files, so its traces may name them. */
 } tsp_rpc_connection_options;
 
 typedef struct tsp_rpc_connection tsp_rpc_connection;
 
-tsp_status tsp_rpc_connection_new(tsp_engine *engine, const tsp_rpc_connection_options *options,
+tsp_status tsp_rpc_connection_new(tsp_service *service, const tsp_rpc_connection_options *options,
                                   tsp_rpc_connection **out, tsp_error *err);
 
 /* Closes the connection and waits for its worker. Accepts NULL. */
@@ -37,11 +39,12 @@ void tsp_rpc_connection_free(tsp_rpc_connection *connection);
 /* What is written next waits for tsp_rpc_connection_end(), and runs in the shared session of that
  * name, of at most TSP_SESSION_NAME_LIMIT bytes. It is frames, or if `bare_method` is given, that
  * method's argument alone, and then the results come alone too. The last exchange must have been
- * read to its end. */
+ * read to its end. `capture` is optional, and borrowed until this one has. */
 void tsp_rpc_connection_begin_exchange(tsp_rpc_connection *connection, Tsp__Pb__Method bare_method,
-                                       const char *session_name);
+                                       const char *session_name, tsp_capture *capture);
 
-/* Copies `bytes`. A stream waits while the worker is far behind. False if no more is taken. */
+/* Copies `bytes`. A stream's cancels take effect at once, and then it waits while the worker is far
+ * behind. False if no more is taken. */
 bool tsp_rpc_connection_write(tsp_rpc_connection *connection, tsp_str bytes);
 
 /* The reader gets TSP_READ_END once what has been written is answered. */

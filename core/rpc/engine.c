@@ -5,13 +5,12 @@
 #include <stdlib.h>
 
 #include "core/rpc/monitor.h"
-#include "protos/rpc.pb-c.h"
 
 struct tsp_engine {
   tsp_engine_options options;
   tsp_sessions *sessions;
   tsp_trace *empty_trace; /* What queries read while no trace is loaded. */
-  atomic_uint_fast64_t client_count;
+  atomic_bool has_stopped;
 
   /* Held for as long as a load step takes, so nothing else that a request needs is under it. */
   uv_mutex_t load_lock;
@@ -23,9 +22,12 @@ struct tsp_engine {
 
   tsp_monitor monitor; /* Guards the rest. */
   bool ready;
-  const char *trace_name; /* NULL when there is no trace. */
-  uint64_t trace_bytes;
-  tsp_error unheard; /* Empty unless a load failed unheard. */
+  tsp_trace *trace; /* NULL when there is none. */
+  const char *trace_name;
+  Tsp__Pb__LoadProgress__State state;
+  tsp_load_progress progress;
+  tsp_error failure; /* Of a load whose state is FAILED. */
+  bool is_unheard;   /* No client is known to have heard of that. */
 };
 
 static tsp_status load_empty_trace(tsp_trace **out, tsp_error *err) {
@@ -51,8 +53,8 @@ tsp_status tsp_engine_new(const tsp_engine_options *options, tsp_engine **out, t
   if (!engine) return tsp_fail_no_memory(err);
   engine->options = *options;
   engine->load = options->load;
-  engine->ready = !options->traces.count;
-  tsp_status status = tsp_sessions_new(&options->session, &engine->sessions, err);
+  engine->ready = true;
+  tsp_status status = tsp_sessions_new(&options->session, options->quota, &engine->sessions, err);
   if (status == TSP_OK) status = load_empty_trace(&engine->empty_trace, err);
   if (status != TSP_OK) {
     tsp_engine_free(engine);
@@ -68,23 +70,45 @@ void tsp_engine_free(tsp_engine *engine) {
   tsp_loader_free(engine->loader);
   free(engine->descriptor_sets);
   tsp_sessions_free(engine->sessions);
+  tsp_trace_release(engine->trace);
   tsp_trace_release(engine->empty_trace);
   tsp_monitor_destroy(&engine->monitor);
   uv_mutex_destroy(&engine->load_lock);
   free(engine);
 }
 
-static void name_trace(tsp_engine *engine, const char *name, uint64_t bytes) {
+/* Takes over the caller's reference to `trace`, which may be NULL. */
+static void set_trace(tsp_engine *engine, tsp_trace *trace, const char *name,
+                      Tsp__Pb__LoadProgress__State state) {
+  tsp_sessions_set_trace(engine->sessions, trace ? trace : engine->empty_trace);
   tsp_monitor_enter(&engine->monitor);
+  tsp_trace *old = engine->trace;
+  engine->trace = trace;
   engine->trace_name = name;
-  engine->trace_bytes = bytes;
+  engine->state = state;
+  engine->is_unheard = false;
+  if (!trace) engine->progress = (tsp_load_progress){0};
+  tsp_monitor_leave(&engine->monitor);
+  tsp_trace_release(old);
+}
+
+static void note_failure(tsp_engine *engine, const tsp_error *failure, bool is_unheard) {
+  tsp_monitor_enter(&engine->monitor);
+  engine->state = TSP__PB__LOAD_PROGRESS__STATE__FAILED;
+  engine->failure = *failure;
+  engine->is_unheard = is_unheard;
   tsp_monitor_leave(&engine->monitor);
 }
 
-static void set_unheard(tsp_engine *engine, const char *failure) {
+/* On the thread that has the load's lock. */
+static void note_progress(void *context, const tsp_load_progress *progress) {
+  tsp_engine *engine = context;
+  if (engine->has_stopped) tsp_loader_cancel(engine->loader);
   tsp_monitor_enter(&engine->monitor);
-  tsp_error_set(&engine->unheard, "%s", failure);
+  engine->progress = *progress;
   tsp_monitor_leave(&engine->monitor);
+  const tsp_load_options *given = &engine->options.load;
+  if (given->on_progress) given->on_progress(given->progress_context, progress);
 }
 
 static void drop_loader(tsp_engine *engine) {
@@ -94,18 +118,18 @@ static void drop_loader(tsp_engine *engine) {
 }
 
 /* The old trace goes before the new one grows, so that the two are not in memory together. */
-static void discard_trace(tsp_engine *engine) {
+static void discard_trace(tsp_engine *engine, Tsp__Pb__LoadProgress__State state) {
   drop_loader(engine);
   if (engine->finalized) tsp_sessions_forget_packages(engine->sessions);
   engine->finalized = false;
-  tsp_sessions_set_trace(engine->sessions, engine->empty_trace);
-  name_trace(engine, NULL, 0);
-  set_unheard(engine, "");
+  set_trace(engine, NULL, NULL, state);
 }
 
 static tsp_status start_load(tsp_engine *engine, bool is_upload, tsp_error *err) {
-  discard_trace(engine);
+  discard_trace(engine, TSP__PB__LOAD_PROGRESS__STATE__LOADING);
   engine->load.is_upload = is_upload;
+  engine->load.on_progress = note_progress;
+  engine->load.progress_context = engine;
   return tsp_loader_new(&engine->load, &engine->loader, err);
 }
 
@@ -115,29 +139,64 @@ static tsp_status finish_load(tsp_engine *engine, const char *name, tsp_error *e
   drop_loader(engine);
   engine->finalized = true;
   if (status != TSP_OK) return status;
-  tsp_sessions_set_trace(engine->sessions, trace);
-  name_trace(engine, name, trace->input_bytes);
   if (engine->options.on_loaded) engine->options.on_loaded(engine->options.loaded_context, trace);
-  tsp_trace_release(trace);
+  set_trace(engine, trace, name, TSP__PB__LOAD_PROGRESS__STATE__LOADED);
   return TSP_OK;
 }
 
 static tsp_status load_files(tsp_engine *engine, tsp_trace_paths paths, tsp_error *err) {
   TSP_TRY(start_load(engine, false, err));
   TSP_TRY(tsp_loader_read(engine->loader, paths, err));
-  return finish_load(engine, paths.items[0], err);
+  return finish_load(engine, engine->options.name ? engine->options.name : paths.items[0], err);
 }
 
 tsp_status tsp_engine_load(tsp_engine *engine, tsp_error *err) {
   if (!engine->options.traces.count) return TSP_OK;
   uv_mutex_lock(&engine->load_lock);
   tsp_status status = load_files(engine, engine->options.traces, err);
+  drop_loader(engine);
+  if (status != TSP_OK) note_failure(engine, err, true);
   uv_mutex_unlock(&engine->load_lock);
-  if (status != TSP_OK) set_unheard(engine, err->message);
   tsp_monitor_enter(&engine->monitor);
   engine->ready = true;
   tsp_monitor_leave_changed(&engine->monitor);
   return status;
+}
+
+void tsp_engine_expect_load(tsp_engine *engine) {
+  tsp_monitor_enter(&engine->monitor);
+  engine->ready = false;
+  engine->state = TSP__PB__LOAD_PROGRESS__STATE__LOADING;
+  engine->progress = (tsp_load_progress){0};
+  tsp_monitor_leave(&engine->monitor);
+}
+
+void tsp_engine_stop_loading(tsp_engine *engine) {
+  engine->has_stopped = true;
+}
+
+Tsp__Pb__LoadProgress tsp_engine_progress(tsp_engine *engine, tsp_error *words) {
+  Tsp__Pb__LoadProgress result = TSP__PB__LOAD_PROGRESS__INIT;
+  result.has_state = result.has_bytes_read = result.has_bytes_total = true;
+  result.has_share_in_tables = true;
+  tsp_monitor_enter(&engine->monitor);
+  result.state = engine->state;
+  result.bytes_read = engine->progress.bytes_read;
+  result.bytes_total = engine->progress.bytes_total;
+  result.share_in_tables = engine->progress.share_in_tables;
+  if (result.state == TSP__PB__LOAD_PROGRESS__STATE__FAILED) {
+    *words = engine->failure;
+    result.error = words->message;
+  }
+  tsp_monitor_leave(&engine->monitor);
+  return result;
+}
+
+uint64_t tsp_engine_trace_size(tsp_engine *engine) {
+  tsp_monitor_enter(&engine->monitor);
+  uint64_t size = engine->trace ? tsp_trace_size(engine->trace) : 0;
+  tsp_monitor_leave(&engine->monitor);
+  return size;
 }
 
 bool tsp_engine_await_ready(tsp_engine *engine) {
@@ -152,10 +211,6 @@ tsp_sessions *tsp_engine_sessions(tsp_engine *engine) {
   return engine->sessions;
 }
 
-uint64_t tsp_engine_new_client(tsp_engine *engine) {
-  return ++engine->client_count;
-}
-
 tsp_status tsp_engine_append(tsp_engine *engine, uint64_t client, bool is_local, tsp_str bytes,
                              tsp_error *err) {
   uv_mutex_lock(&engine->load_lock);
@@ -163,7 +218,10 @@ tsp_status tsp_engine_append(tsp_engine *engine, uint64_t client, bool is_local,
   if (!engine->loader || (engine->failed_client && engine->failed_client != client))
     status = start_load(engine, !is_local, err);
   if (status == TSP_OK) status = tsp_loader_append(engine->loader, bytes, err);
-  if (status != TSP_OK) engine->failed_client = client;
+  if (status != TSP_OK) {
+    engine->failed_client = client;
+    note_failure(engine, err, false);
+  }
   uv_mutex_unlock(&engine->load_lock);
   return status;
 }
@@ -174,7 +232,7 @@ static tsp_status finalize(tsp_engine *engine, bool may_go_unheard, tsp_error *e
   if (!engine->loader) TSP_TRY(start_load(engine, true, err));
   bool was_told = engine->failed_client != 0;
   tsp_status status = finish_load(engine, "Unnamed trace", err);
-  if (status != TSP_OK && may_go_unheard && !was_told) set_unheard(engine, err->message);
+  if (status != TSP_OK) note_failure(engine, err, may_go_unheard && !was_told);
   return status;
 }
 
@@ -204,7 +262,7 @@ tsp_status tsp_engine_reset(tsp_engine *engine, const Tsp__Pb__ResetArgs *args, 
   tsp_str *sets = set_count ? copy_all(args->extra_parsing_descriptors, set_count) : NULL;
   if (set_count && !sets) return tsp_fail_no_memory(err);
   uv_mutex_lock(&engine->load_lock);
-  discard_trace(engine);
+  discard_trace(engine, TSP__PB__LOAD_PROGRESS__STATE__UNLOADED);
   tsp_sessions_forget_packages(engine->sessions);
   engine->load = engine->options.load;
   if (args && args->has_ingest_ftrace_in_raw_table)
@@ -222,8 +280,8 @@ tsp_status tsp_engine_reset(tsp_engine *engine, const Tsp__Pb__ResetArgs *args, 
 tsp_status tsp_engine_check_trace(tsp_engine *engine, tsp_error *err) {
   tsp_monitor_enter(&engine->monitor);
   tsp_status status = TSP_OK;
-  if (engine->unheard.message[0])
-    status = tsp_fail(err, TSP_BAD_INPUT, "the trace did not load: %s", engine->unheard.message);
+  if (engine->is_unheard)
+    status = tsp_fail(err, TSP_BAD_INPUT, "the trace did not load: %s", engine->failure.message);
   tsp_monitor_leave(&engine->monitor);
   return status;
 }
@@ -231,8 +289,8 @@ tsp_status tsp_engine_check_trace(tsp_engine *engine, tsp_error *err) {
 void tsp_engine_describe_trace(tsp_engine *engine, char *text, size_t capacity) {
   tsp_monitor_enter(&engine->monitor);
   text[0] = '\0';
-  if (engine->trace_name)
+  if (engine->trace)
     (void)snprintf(text, capacity, "%s (%" PRIu64 " MB)", engine->trace_name,
-                   engine->trace_bytes >> 20);
+                   engine->trace->input_bytes >> 20);
   tsp_monitor_leave(&engine->monitor);
 }

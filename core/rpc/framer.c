@@ -69,6 +69,7 @@ static tsp_status answer_frames(tsp_framer *framer, tsp_client *client, tsp_str 
     tsp_str message = {0};
     if (find_message(*bytes, &message, err) != TSP_OK) return send_fatal_error(client, err);
     if (!message.data) break;
+    client->frame_number++;
     TSP_TRY(answer_message(framer, client, message, err));
     *bytes = tsp_str_skip(*bytes, (size_t)(message.data - bytes->data) + message.size);
   }

@@ -50,8 +50,11 @@ static inline void tsp_monitor_wait(tsp_monitor *monitor) {
   uv_cond_wait(&monitor->changed, &monitor->lock);
 }
 
-/* Waits for at most TSP_CHECK_MS. */
+/* False if nothing woke it in that time. */
+static inline bool tsp_monitor_wait_for(tsp_monitor *monitor, uint64_t ms) {
+  return uv_cond_timedwait(&monitor->changed, &monitor->lock, ms * TSP_NS_PER_MS) == 0;
+}
+
 static inline void tsp_monitor_wait_briefly(tsp_monitor *monitor) {
-  (void)uv_cond_timedwait(&monitor->changed, &monitor->lock,
-                          (uint64_t)TSP_CHECK_MS * TSP_NS_PER_MS);
+  (void)tsp_monitor_wait_for(monitor, TSP_CHECK_MS);
 }

@@ -2,6 +2,9 @@
  * fields of a result, which come first, and the batch is appended to them as one more field. */
 #include "core/rpc/query.h"
 
+#include <inttypes.h>
+
+#include "core/rpc/arguments.h"
 #include "core/rpc/wire.h"
 
 enum { LONGEST_ROW_WAIT_MS = 50, BATCH_FIELD = 3, STATEMENT_RESULT_FIELD = 1 };
@@ -9,10 +12,12 @@ enum { LONGEST_ROW_WAIT_MS = 50, BATCH_FIELD = 3, STATEMENT_RESULT_FIELD = 1 };
 typedef struct query {
   tsp_sink sink;
   tsp_client *client;
+  const tsp_query_arguments *arguments; /* NULL if the request has none that can be read. */
   tsp_str script;
   size_t offset; /* The session moves it past a statement before that begins. */
   bool one_statement;
-  uint64_t start_ns;
+  uint64_t start_ns, row_count;
+  Tsp__Pb__QueryResult__StopReason stop_reason;
 
   bool sends_rows; /* Of the statement in hand. Those of a script's earlier ones are dropped. */
   bool awaits_output;
@@ -41,6 +46,8 @@ static tsp_status send_batch(query *q, bool is_last, char *error, tsp_error *err
   Tsp__Pb__QueryResult result = TSP__PB__QUERY_RESULT__INIT;
   if (!q->header_sent) result = q->header;
   result.error = error;
+  result.stop_reason = q->stop_reason;
+  result.has_stop_reason = q->stop_reason != TSP__PB__QUERY_RESULT__STOP_REASON__NOT_STOPPED;
   result.has_elapsed_time_ms = true;
   result.elapsed_time_ms = (double)(uv_hrtime() - q->start_ns) / TSP_NS_PER_MS;
 
@@ -59,8 +66,21 @@ static tsp_status send_batch(query *q, bool is_last, char *error, tsp_error *err
   return TSP_OK;
 }
 
+/* What holds the replies is the connection's, so the session's budget is not charged for it. */
+static tsp_budget *pause_budget(void) {
+  tsp_budget *budget = tsp_thread_budget;
+  tsp_thread_budget = NULL;
+  return budget;
+}
+
+static tsp_status resume_budget(tsp_budget *budget, tsp_status status) {
+  tsp_thread_budget = budget;
+  return status;
+}
+
 static tsp_status send_rows(void *context, tsp_error *err) {
-  return send_batch(context, false, NULL, err);
+  tsp_budget *budget = pause_budget();
+  return resume_budget(budget, send_batch(context, false, NULL, err));
 }
 
 static char *copy_text(tsp_memory *memory, tsp_str text) {
@@ -92,7 +112,8 @@ static tsp_status on_begin(tsp_sink *sink, const tsp_result_header *header, tsp_
   q->sends_rows = q->one_statement || !tsp_script_has_statement(q->script, q->offset);
   if (!q->sends_rows) return tsp_client_check(q->client, err);
   tsp_batch_start(q->client->batch, header->column_count, send_rows, q);
-  return keep_header(q, header, err);
+  tsp_budget *budget = pause_budget();
+  return resume_budget(budget, keep_header(q, header, err));
 }
 
 static tsp_status on_rows(tsp_sink *sink, const tsp_vector *columns, size_t row_count,
@@ -104,7 +125,9 @@ static tsp_status on_rows(tsp_sink *sink, const tsp_vector *columns, size_t row_
   }
   if (!q->sends_rows) return TSP_OK;
   if (tsp_batch_is_empty(q->client->batch)) q->oldest_row_ms = tsp_now_ms();
-  return tsp_batch_add(q->client->batch, columns, row_count, err);
+  q->row_count += row_count;
+  tsp_budget *budget = pause_budget();
+  return resume_budget(budget, tsp_batch_add(q->client->batch, columns, row_count, err));
 }
 
 static tsp_status on_tick(tsp_sink *sink, tsp_error *err) {
@@ -115,7 +138,43 @@ static tsp_status on_tick(tsp_sink *sink, tsp_error *err) {
   return tsp_client_check(q->client, err);
 }
 
+static tsp_status run_statements(query *q, tsp_session *session, tsp_error *err) {
+  do {
+    TSP_TRY(tsp_client_check(q->client, err));
+    TSP_TRY(tsp_session_run(session, q->script, &q->offset, &q->sink, err));
+  } while (!q->one_statement && tsp_script_has_statement(q->script, q->offset));
+  return TSP_OK;
+}
+
+static tsp_status run_within_limits(query *q, tsp_session *session, tsp_error *err) {
+  tsp_client *client = q->client;
+  const tsp_limits *limits = &client->service->limits;
+  tsp_parameters parameters;
+  TSP_TRY(tsp_parameters_read(q->arguments, &parameters, err));
+  tsp_session_set_parameters(session, q->arguments->parameter_count ? &parameters : NULL);
+  client->watch.deadline_ms = tsp_now_ms() + limits->query_ms;
+  tsp_budget *budget = tsp_thread_budget = tsp_seat_budget(client->seat);
+  *budget = (tsp_budget){.limit = limits->query_bytes, .used = budget->used};
+
+  tsp_status status = run_statements(q, session, err);
+
+  tsp_thread_budget = NULL;
+  tsp_session_set_parameters(session, NULL);
+  tsp_parameters_release(&parameters);
+  if (status == TSP_OK || client->watch.reason) return status;
+  if (status == TSP_NO_MEMORY || budget->was_refused)
+    client->watch.reason = TSP__PB__QUERY_RESULT__STOP_REASON__OUT_OF_MEMORY;
+  if (!budget->was_refused) return status;
+  return tsp_fail(err, TSP_OVER_LIMIT,
+                  "out of memory: the query and its session's tables need more than the limit of "
+                  "%" PRIu64 " MiB (--max-query-memory)",
+                  budget->limit >> 20);
+}
+
 static tsp_status run(query *q, tsp_error *err) {
+  if (!q->arguments)
+    return tsp_fail(err, TSP_BAD_INPUT,
+                    "the request's argument is missing or is not valid protobuf");
   if (q->offset > q->script.size)
     return tsp_fail(err, TSP_BAD_INPUT, "start_offset %zu is out of range: the SQL has %zu bytes",
                     q->offset, q->script.size);
@@ -123,23 +182,34 @@ static tsp_status run(query *q, tsp_error *err) {
     q->offset = q->script.size;
     return q->one_statement ? TSP_OK : tsp_fail(err, TSP_BAD_INPUT, "No valid SQL to run");
   }
-  TSP_TRY(tsp_engine_check_trace(q->client->engine, err));
-  TSP_TRY(tsp_client_take_seat(q->client, err));
+  tsp_client *client = q->client;
+  client->watch = (tsp_watch){.is_on = true, .id = q->arguments->id};
+  TSP_TRY(tsp_client_join_seat(client, err)); /* A cancel can reach it there during a load. */
+  TSP_TRY(tsp_client_await_trace(client, err));
+  TSP_TRY(tsp_engine_check_trace(tsp_client_engine(client), err));
+  TSP_TRY(tsp_client_take_seat(client, err));
   tsp_session *session = NULL;
-  TSP_TRY(tsp_seat_session(q->client->seat, &session, err));
-  do {
-    TSP_TRY(tsp_session_run(session, q->script, &q->offset, &q->sink, err));
-  } while (!q->one_statement && tsp_script_has_statement(q->script, q->offset));
-  return TSP_OK;
+  TSP_TRY(tsp_seat_session(client->seat, &session, err));
+  return run_within_limits(q, session, err);
 }
 
-/* `sql` is NULL if the request has no readable argument. */
-static tsp_status answer(tsp_client *client, const ProtobufCBinaryData *sql, size_t offset,
-                         tsp_error *err) {
+static tsp_query_outcome outcome_of(const query *q, tsp_status status) {
+  if (status == TSP_OK) return TSP_QUERY_OK;
+  switch (q->stop_reason) {
+    case TSP__PB__QUERY_RESULT__STOP_REASON__TIMED_OUT: return TSP_QUERY_TIMED_OUT;
+    case TSP__PB__QUERY_RESULT__STOP_REASON__OUT_OF_MEMORY: return TSP_QUERY_OUT_OF_MEMORY;
+    default:
+      return q->stop_reason || q->client->outbox.closed ? TSP_QUERY_CANCELLED : TSP_QUERY_ERROR;
+  }
+}
+
+static tsp_status answer(tsp_client *client, const tsp_query_arguments *arguments, tsp_error *err) {
+  size_t offset = arguments ? arguments->start_offset : 0;
   query q = {
       .sink = {on_begin, on_rows, on_tick},
       .client = client,
-      .script = sql && sql->len ? (tsp_str){(const char *)sql->data, sql->len} : TSP_STR(""),
+      .arguments = arguments,
+      .script = arguments ? tsp_wire_bytes(arguments->sql) : TSP_STR(""),
       .offset = offset,
       .one_statement = client->method == TSP__PB__METHOD__STATEMENT,
       .start_ns = uv_hrtime(),
@@ -149,10 +219,11 @@ static tsp_status answer(tsp_client *client, const ProtobufCBinaryData *sql, siz
   tsp_batch_start(client->batch, 0, send_rows, &q);
 
   tsp_error failure;
-  tsp_status status = sql ? run(&q, &failure)
-                          : tsp_fail(&failure, TSP_BAD_INPUT,
-                                     "the request's argument is missing or is not valid protobuf");
-  tsp_client_give_seat_back(client);
+  tsp_status status = run(&q, &failure);
+  if (status != TSP_OK) q.stop_reason = client->watch.reason;
+  tsp_client_let_go(client);
+  tsp_service_count_query(client->service, outcome_of(&q, status), q.row_count,
+                          uv_hrtime() - q.start_ns);
   if (!q.sends_rows && status != TSP_OK) q.offset = offset;
   status = send_batch(&q, true, status == TSP_OK ? NULL : failure.message, err);
   tsp_memory_free(q.header_memory);
@@ -161,10 +232,15 @@ static tsp_status answer(tsp_client *client, const ProtobufCBinaryData *sql, siz
 
 tsp_status tsp_answer_query(tsp_client *client, const Tsp__Pb__Rpc *request, tsp_error *err) {
   const Tsp__Pb__QueryArgs *args = request->query_args;
-  return answer(client, args ? &args->sql : NULL, 0, err);
+  if (!args) return answer(client, NULL, err);
+  tsp_query_arguments arguments = {args->sql, 0, args->id, args->parameters, args->n_parameters};
+  return answer(client, &arguments, err);
 }
 
 tsp_status tsp_answer_statement(tsp_client *client, const Tsp__Pb__Rpc *request, tsp_error *err) {
   const Tsp__Pb__StatementArgs *args = request->statement_args;
-  return answer(client, args ? &args->sql : NULL, args ? args->start_offset : 0, err);
+  if (!args) return answer(client, NULL, err);
+  tsp_query_arguments arguments = {args->sql, args->start_offset, args->id, args->parameters,
+                                   args->n_parameters};
+  return answer(client, &arguments, err);
 }

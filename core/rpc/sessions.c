@@ -9,7 +9,11 @@ struct tsp_seat {
   tsp_seat *next;
   size_t users;
   bool taken, is_private;
+  uint64_t left_ms; /* When it last lost a user. */
+  _Atomic uint64_t arrivals;
+  tsp_cancels cancels;
   tsp_session *session; /* While the seat is taken, only its taker touches these. */
+  tsp_budget budget;
   tsp_packages *packages;
   bool has_registered;
   uint64_t generation, package_generation;
@@ -19,20 +23,22 @@ struct tsp_seat {
 struct tsp_sessions {
   tsp_monitor monitor; /* Guards the rest, and the seats. */
   tsp_session_options options;
+  tsp_seat_quota *quota;
   tsp_trace *trace;
   uint64_t generation;         /* Counts the traces. */
   uint64_t package_generation; /* Counts the times that packages were forgotten. */
   tsp_seat *seats;
 };
 
-tsp_status tsp_sessions_new(const tsp_session_options *options, tsp_sessions **out,
-                            tsp_error *err) {
+tsp_status tsp_sessions_new(const tsp_session_options *options, tsp_seat_quota *quota,
+                            tsp_sessions **out, tsp_error *err) {
   tsp_sessions *sessions = calloc(1, sizeof *sessions);
   if (!sessions || tsp_monitor_init(&sessions->monitor, err) != TSP_OK) {
     free(sessions);
     return tsp_fail_no_memory(err);
   }
   sessions->options = *options;
+  sessions->quota = quota;
   *out = sessions;
   return TSP_OK;
 }
@@ -40,6 +46,7 @@ tsp_status tsp_sessions_new(const tsp_session_options *options, tsp_sessions **o
 void tsp_seat_drop_session(tsp_seat *seat) {
   tsp_session_free(seat->session);
   seat->session = NULL;
+  seat->budget.used = 0;
 }
 
 static void drop_packages(tsp_seat *seat) {
@@ -58,6 +65,7 @@ static void sweep(tsp_sessions *sessions) {
       drop_packages(seat);
     if (seat->users == 0 && (seat->is_private || (!seat->session && !seat->has_registered))) {
       *link = seat->next;
+      if (seat->name[0]) sessions->quota->used--;
       drop_packages(seat);
       free(seat);
     } else {
@@ -91,6 +99,15 @@ void tsp_sessions_forget_packages(tsp_sessions *sessions) {
   tsp_monitor_leave(&sessions->monitor);
 }
 
+void tsp_sessions_expire(tsp_sessions *sessions, uint64_t idle_ms) {
+  tsp_monitor_enter(&sessions->monitor);
+  uint64_t now = tsp_now_ms();
+  for (tsp_seat *seat = sessions->seats; seat; seat = seat->next)
+    if (seat->name[0] && !seat->users && now - seat->left_ms >= idle_ms) drop_packages(seat);
+  sweep(sessions);
+  tsp_monitor_leave(&sessions->monitor);
+}
+
 static tsp_status add_seat(tsp_sessions *sessions, const char *name, tsp_seat **out,
                            tsp_error *err) {
   size_t name_size = name ? strlen(name) : 0;
@@ -106,19 +123,22 @@ static tsp_status add_seat(tsp_sessions *sessions, const char *name, tsp_seat **
 
 static tsp_status find_or_add_seat(tsp_sessions *sessions, const char *name, tsp_seat **out,
                                    tsp_error *err) {
-  size_t named_count = 0;
   for (tsp_seat *seat = sessions->seats; name && seat; seat = seat->next) {
-    named_count += seat->name[0] != '\0';
     if (seat->is_private || strcmp(seat->name, name) != 0) continue;
     *out = seat;
     return TSP_OK;
   }
-  if (name && *name && named_count >= TSP_NAMED_SESSION_LIMIT)
-    return tsp_fail(err, TSP_BAD_INPUT,
-                    "the limit of %d named sessions is reached: restoring a session's initial "
-                    "tables ends it",
-                    TSP_NAMED_SESSION_LIMIT);
-  return add_seat(sessions, name, out, err);
+  if (!name || !*name) return add_seat(sessions, name, out, err);
+  tsp_seat_quota *quota = sessions->quota;
+  tsp_status status =
+      ++quota->used <= quota->limit
+          ? add_seat(sessions, name, out, err)
+          : tsp_fail(err, TSP_OVER_LIMIT,
+                     "the limit of %u named sessions is reached (--max-sessions): restoring a "
+                     "session's initial tables ends it",
+                     quota->limit);
+  if (status != TSP_OK) quota->used--;
+  return status;
 }
 
 tsp_status tsp_sessions_join(tsp_sessions *sessions, const char *name, tsp_seat **out,
@@ -135,8 +155,29 @@ void tsp_seat_leave(tsp_seat *seat) {
   tsp_sessions *sessions = seat->sessions;
   tsp_monitor_enter(&sessions->monitor);
   seat->users--;
+  seat->left_ms = tsp_now_ms();
   sweep(sessions);
   tsp_monitor_leave(&sessions->monitor);
+}
+
+void tsp_sessions_cancel(tsp_sessions *sessions, const char *name, uint64_t id) {
+  tsp_monitor_enter(&sessions->monitor);
+  for (tsp_seat *seat = sessions->seats; seat; seat = seat->next)
+    if (!seat->is_private && strcmp(seat->name, name) == 0)
+      tsp_cancels_add(&seat->cancels, ++seat->arrivals, id);
+  tsp_monitor_leave(&sessions->monitor);
+}
+
+uint64_t tsp_seat_number_query(tsp_seat *seat) {
+  return ++seat->arrivals;
+}
+
+const tsp_cancels *tsp_seat_cancels(const tsp_seat *seat) {
+  return &seat->cancels;
+}
+
+tsp_budget *tsp_seat_budget(tsp_seat *seat) {
+  return &seat->budget;
 }
 
 bool tsp_seat_is_wanted(tsp_seat *seat) {

@@ -2,9 +2,15 @@
  * grow without unwinding, since a sink runs below SQLite's frames. */
 #pragma once
 
+#include <protobuf-c/protobuf-c.h>
+
 #include "core/base/buffer.h"
 
 enum { TSP_WIRE_DELIMITED = 2 };
+
+static inline tsp_str tsp_wire_bytes(ProtobufCBinaryData field) {
+  return (tsp_str){field.len ? (const char *)field.data : "", field.len};
+}
 
 /* Of a whole field: the tag, the length and `size` bytes. */
 static inline size_t tsp_field_size(uint32_t number, size_t size) {

@@ -3,11 +3,47 @@
 
 #include <uv.h>
 
+#include "core/base/budget.h"
 #include "core/base/str.h"
+
+static sqlite3_mem_methods system_heap;
+
+/* A block may be larger than was asked for, and it is its whole size that is later refunded. */
+static void *settle(void *block, size_t charged) {
+  tsp_budget *budget = tsp_thread_budget;
+  tsp_budget_refund(charged);
+  if (budget && block)
+    budget->used = TSP_MIN(budget->limit, budget->used + (size_t)system_heap.xSize(block));
+  return block;
+}
+
+static void *allocate(int size) {
+  if (!tsp_thread_budget) return system_heap.xMalloc(size);
+  return tsp_budget_charge((size_t)size) ? settle(system_heap.xMalloc(size), (size_t)size) : NULL;
+}
+
+static void *reallocate(void *block, int size) {
+  size_t old_size = (size_t)system_heap.xSize(block);
+  size_t growth = (size_t)size > old_size ? (size_t)size - old_size : 0;
+  if (!tsp_budget_charge(growth)) return NULL;
+  void *moved = system_heap.xRealloc(block, size);
+  return settle(moved, growth + (moved ? old_size : 0));
+}
+
+static void release(void *block) {
+  if (tsp_thread_budget) tsp_budget_refund((size_t)system_heap.xSize(block));
+  system_heap.xFree(block);
+}
 
 static void configure_library(void) {
   /* Counting memory takes a process-wide lock on every allocation. */
   sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+  if (sqlite3_config(SQLITE_CONFIG_GETMALLOC, &system_heap) != SQLITE_OK) return;
+  sqlite3_mem_methods budgeted = system_heap;
+  budgeted.xMalloc = allocate;
+  budgeted.xRealloc = reallocate;
+  budgeted.xFree = release;
+  sqlite3_config(SQLITE_CONFIG_MALLOC, &budgeted);
 }
 
 static bool names_a_file(const char *database) {

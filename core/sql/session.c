@@ -62,6 +62,10 @@ void tsp_session_free(tsp_session *session) {
   tsp_memory_free(session->catalog.memory);
 }
 
+void tsp_session_set_parameters(tsp_session *session, const tsp_parameters *parameters) {
+  session->catalog.parameters = parameters;
+}
+
 tsp_status tsp_session_run(tsp_session *session, tsp_str script, size_t *offset, tsp_sink *sink,
                            tsp_error *err) {
   tsp_pulse *pulse = &session->catalog.pulse;

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "core/sql/packages.h"
+#include "core/sql/parameters.h"
 #include "core/sql/result.h"
 #include "core/store/trace.h"
 
@@ -23,6 +24,9 @@ typedef struct tsp_session tsp_session;
 tsp_status tsp_session_new(tsp_trace *trace, const tsp_session_options *options, tsp_session **out,
                            tsp_error *err);
 void tsp_session_free(tsp_session *session); /* Accepts NULL. */
+
+/* Borrows the values for the placeholders of later statements, until it is called with NULL. */
+void tsp_session_set_parameters(tsp_session *session, const tsp_parameters *parameters);
 
 /* Whether anything but space, comments and semicolons follows `offset`. */
 bool tsp_script_has_statement(tsp_str script, size_t offset);

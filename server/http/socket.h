@@ -2,6 +2,7 @@
  * name the cause when that fails and to give both address families one port. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "core/base/status.h"
@@ -13,10 +14,11 @@ typedef struct tsp_listeners {
   size_t count;
   uint16_t port;
   char host[TSP_HOST_SIZE]; /* The first one's address, as a URL spells it. */
+  bool is_loopback, is_everywhere;
 } tsp_listeners;
 
 /* `address` is NULL or "localhost" for the loopback addresses of both families, and `port` is 0 for
- * any free one. Other machines cannot be served, so any address but a loopback one is refused. */
+ * any free one. */
 tsp_status tsp_listen(const char *address, uint16_t port, tsp_listeners *out, tsp_error *err);
 
 void tsp_socket_close(int socket);
@@ -26,3 +28,10 @@ void tsp_socket_shut_down(int socket);
 
 /* Has small writes sent at once. */
 void tsp_socket_send_promptly(int socket);
+
+/* Has the system close the socket some minutes after the other machine has vanished. */
+void tsp_socket_probe_when_idle(int socket);
+
+/* Raises the process's limit on open files, if it must and may, to make room for `count` sockets.
+ */
+void tsp_socket_allow(size_t count);

@@ -17,6 +17,8 @@ enum { KEY_SIZE = 24, SHA1_SIZE = 20 };
 
 struct tsp_websocket {
   tsp_http_server *server;
+  tsp_http_client *client; /* It outlives both threads. */
+  tsp_capture *capture;    /* Held. NULL outside /t/NAME/. */
   struct MHD_UpgradeResponseHandle *handle;
   int socket;
   tsp_rpc_connection *connection;
@@ -35,7 +37,10 @@ struct tsp_websocket {
 static ssize_t send_bytes(const uint8_t *bytes, size_t size, int flags, void *context) {
   (void)flags;
   const tsp_websocket *websocket = context;
+  tsp_http_await_client(websocket->client);
   bool sent = tsp_descriptor_write(websocket->socket, (tsp_str){(const char *)bytes, size});
+  websocket->client->deadline_ms = 0;
+  websocket->server->sent_bytes += size;
   return sent ? (ssize_t)size : -1;
 }
 
@@ -58,8 +63,9 @@ static void send_replies(void *context) {
   tsp_read result = TSP_READ_BYTES;
   while ((result = tsp_rpc_connection_read(websocket->connection, &reply)) == TSP_READ_BYTES)
     if (!send_frame(websocket, WSLAY_BINARY_FRAME, reply)) break;
-  if (result == TSP_READ_FATAL) {
-    const uint8_t code[] = {WSLAY_CODE_PROTOCOL_ERROR >> 8, WSLAY_CODE_PROTOCOL_ERROR & 0xff};
+  if (result == TSP_READ_FATAL || result == TSP_READ_END) {
+    unsigned why = result == TSP_READ_END ? WSLAY_CODE_GOING_AWAY : WSLAY_CODE_PROTOCOL_ERROR;
+    const uint8_t code[] = {(uint8_t)(why >> 8), (uint8_t)why};
     send_frame(websocket, WSLAY_CONNECTION_CLOSE, (tsp_str){(const char *)code, sizeof code});
   }
   tsp_rpc_connection_close(websocket->connection);
@@ -119,9 +125,21 @@ static bool send_control_frames(tsp_websocket *websocket) {
   return sent;
 }
 
-static void receive_requests(tsp_websocket *websocket) {
-  while (!websocket->server->is_stopping && wslay_event_want_read(websocket->events))
-    if (wslay_event_recv(websocket->events) != 0 || !send_control_frames(websocket)) return;
+/* True if it is the daemon that stops, and the client is still there to be told. */
+static bool receive_requests(tsp_websocket *websocket) {
+  while (wslay_event_want_read(websocket->events)) {
+    if (websocket->server->service->is_stopping) return true;
+    if (wslay_event_recv(websocket->events) != 0 || !send_control_frames(websocket)) break;
+  }
+  return false;
+}
+
+static bool has_left(void *websocket) {
+  return tsp_descriptor_input_ended(((const tsp_websocket *)websocket)->socket);
+}
+
+static void log_request(void *websocket, const char *method, uint64_t ns) {
+  tsp_transport_log(((const tsp_websocket *)websocket)->client->peer, method, ns);
 }
 
 static bool open_stream(tsp_websocket *websocket) {
@@ -139,8 +157,11 @@ static bool open_stream(tsp_websocket *websocket) {
   wslay_event_config_set_no_buffering(websocket->events, 1);
   /* Only the frames of the RPC stream have a limit, since a message is never held whole. */
   wslay_event_config_set_max_recv_msg_length(websocket->events, UINT64_MAX);
-  return tsp_http_connect(websocket->server, &websocket->socket, &websocket->connection, &err) ==
-         TSP_OK;
+  tsp_http_server *server = websocket->server;
+  tsp_rpc_connection_options options = {has_left,
+                                        server->options->logs_requests ? log_request : NULL,
+                                        websocket, .capture = websocket->capture};
+  return tsp_rpc_connection_new(server->service, &options, &websocket->connection, &err) == TSP_OK;
 }
 
 static void serve(void *context) {
@@ -148,9 +169,12 @@ static void serve(void *context) {
   tsp_socket_send_promptly(websocket->socket);
   uv_thread_t sender;
   if (open_stream(websocket) && uv_thread_create(&sender, send_replies, websocket) == 0) {
-    receive_requests(websocket);
-    tsp_rpc_connection_close(websocket->connection);
-    tsp_socket_shut_down(websocket->socket);
+    if (receive_requests(websocket)) {
+      tsp_rpc_connection_end(websocket->connection);
+    } else {
+      tsp_rpc_connection_close(websocket->connection);
+      tsp_socket_shut_down(websocket->socket);
+    }
     uv_thread_join(&sender);
   }
   tsp_rpc_connection_free(websocket->connection);
@@ -172,6 +196,7 @@ static tsp_websocket *new_websocket(tsp_str early) {
 }
 
 static void dispose(tsp_websocket *websocket) {
+  tsp_capture_release(websocket->capture);
   uv_mutex_destroy(&websocket->send_lock);
   free(websocket);
 }
@@ -191,9 +216,13 @@ static void on_upgraded(void *context, struct MHD_Connection *http, void *reques
   tsp_http_server *server = client->server;
   server->websocket_count++;
   tsp_websocket *websocket =
-      server->is_stopping ? NULL : new_websocket((tsp_str){early_bytes, early_size});
+      server->service->is_stopping ? NULL : new_websocket((tsp_str){early_bytes, early_size});
   if (websocket) {
     websocket->server = server;
+    websocket->client = client;
+    websocket->capture = client->request.capture;
+    client->request.capture = NULL;
+    client->deadline_ms = 0;
     websocket->handle = handle;
     websocket->socket = socket;
     client->websocket = websocket;

@@ -48,10 +48,9 @@ def test_a_port_in_use_is_named(daemon):
     assert f"port {daemon.port}" in done.stderr.decode() and b"already in use" in done.stderr
 
 
-@pytest.mark.parametrize(("address", "cause"), [("0.0.0.0", b"loopback"), ("x", b"not an IP")])
-def test_only_loopback_addresses_are_served(address, cause):
-    done = run("--httpd", "--http-port", "0", "--http-ip-address", address)
-    assert done.returncode == 1 and cause in done.stderr
+def test_an_address_must_be_an_ip_address():
+    done = run("--httpd", "--http-port", "0", "--http-ip-address", "x")
+    assert done.returncode == 1 and b"not an IP" in done.stderr
 
 
 def test_replies_are_held_until_the_trace_is_ready(tmp_path):

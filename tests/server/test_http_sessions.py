@@ -17,7 +17,7 @@ from tests.support.rpc_samples import (
 
 @pytest.fixture
 def daemon():
-    with Daemon() as started:
+    with Daemon("--max-sessions", "8") as started:
         yield started
 
 
@@ -45,8 +45,8 @@ def test_named_sessions_have_a_limit(daemon):
         with daemon.http(name) as client:
             return client.query("SELECT 1").error
 
-    assert [ask(f"s{i}") for i in range(64)] == [None] * 64
-    assert "limit of 64 named sessions" in ask("another")
+    assert [ask(f"s{i}") for i in range(8)] == [None] * 8
+    assert "limit of 8 named sessions" in ask("another")
     assert ask("s3") is None and ask(None) is None
     with daemon.http("s3") as client:
         client.call(Method.RESTORE)
