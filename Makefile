@@ -14,7 +14,8 @@ PACKAGES := sqlite3 libuv libprotobuf-c libmicrohttpd libedit zlib libzstd libpc
 SANITIZE_address := -fsanitize=address,undefined -fno-sanitize-recover=all
 SANITIZE_thread := -fsanitize=thread
 # For clang: see scripts/fuzz.
-SANITIZE_fuzz := $(SANITIZE_address) -fsanitize=fuzzer-no-link -D__SANITIZE_ADDRESS__
+SANITIZE_fuzz := $(SANITIZE_address) -fsanitize-recover=pointer-overflow -fsanitize=fuzzer-no-link \
+  -fno-sanitize-coverage=trace-cmp -D__SANITIZE_ADDRESS__ -Wno-missing-field-initializers
 CFLAGS ?= $(if $(SANITIZE),-O1 -g1 -fno-omit-frame-pointer,-O2 -g1)
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla \
   $(if $(WERROR),-Werror)
