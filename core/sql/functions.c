@@ -95,6 +95,7 @@ tsp_status tsp_functions_install(tsp_catalog *catalog, bool allow_file_access, t
     }
   }
   TSP_TRY(tsp_connection_check(db, tsp_span_joins_register(catalog), err));
+  TSP_TRY(tsp_connection_check(db, tsp_mipmaps_register(catalog), err));
   TSP_TRY(tsp_connection_check(db, tsp_table_functions_register(catalog), err));
   return tsp_connection_check(db, tsp_intersect_register(catalog), err);
 }

@@ -268,8 +268,12 @@ static void operators_can_be_cancelled(void **state) {
   run(self, "CREATE VIEW a AS SELECT i, 0 AS ts, 999 AS dur FROM n");
   run(self, "CREATE VIEW b AS SELECT i AS ts, 1 AS dur FROM n");
   run(self, "CREATE VIRTUAL TABLE j USING SPAN_JOIN(a PARTITIONED i, b)");
+  run(self,
+      "CREATE VIRTUAL TABLE m USING __intrinsic_slice_mipmap("
+      "(SELECT n.i AS id, -n.i AS ts FROM n, n AS again))");
   static const char *const statements[] = {
       "SELECT 'done' FROM j LIMIT 1",
+      "SELECT 'done' FROM m(-400, 1, 401) WHERE count = 160000",
       "WITH s AS (SELECT * FROM a) SELECT 'done' FROM __intersection_rows((SELECT __intersect("
       "(SELECT __intervals(i, ts, dur) FROM s), (SELECT __intervals(i, ts, dur) FROM s)))) LIMIT 1",
   };

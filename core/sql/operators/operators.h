@@ -6,4 +6,5 @@
 
 int tsp_span_joins_register(tsp_catalog *catalog);
 int tsp_intersect_register(tsp_catalog *catalog);
+int tsp_mipmaps_register(tsp_catalog *catalog);
 int tsp_table_functions_register(tsp_catalog *catalog); /* May unwind (see memory.h). */
