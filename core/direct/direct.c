@@ -63,8 +63,7 @@ static void visit(rewriter *self, tsp_select *select, tsp_bound *bound, bool is_
         (edit){select->source, "", remainder, select->limit || is_arm ? "" : " LIMIT -1"};
     return;
   }
-  if (planner->obstacle && reads)
-    tsp_planner_note(planner, false, "%s", planner->obstacle);
+  if (planner->obstacle && reads) tsp_planner_note(planner, false, "%s", planner->obstacle);
   for (size_t i = 0; i < select->arms.count; i++) visit(self, select->arms.items[i], NULL, true);
   for (size_t i = 0; i < select->subqueries.count; i++)
     visit(self, select->subqueries.items[i], NULL, false);

@@ -140,18 +140,6 @@ void tsp_predicate_end_list(tsp_predicate *predicate) {
   predicate->spans.count = kept;
 }
 
-void tsp_predicate_invert(tsp_predicate *predicate) {
-  size_t count = predicate->spans.count;
-  wide_cell low = LOWEST;
-  predicate->spans.count = 0;
-  for (size_t i = 0; i < count; i++) { /* Each gap takes a place that has been read. */
-    tsp_span span = predicate->spans.items[i];
-    add_span(predicate, low, (wide_cell)span.low - 1);
-    low = (wide_cell)span.high + 1;
-  }
-  add_span(predicate, low, HIGHEST);
-}
-
 /* The first span that does not end below `cell`, or NULL. */
 static const tsp_span *span_from(const tsp_predicate *predicate, tsp_cell cell) {
   const tsp_span *span = predicate->spans.items;

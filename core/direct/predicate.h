@@ -59,16 +59,12 @@ void tsp_predicate_begin_list(tsp_predicate *predicate);
 void tsp_predicate_add(tsp_predicate *predicate, tsp_value value);
 void tsp_predicate_end_list(tsp_predicate *predicate);
 
-/* After a list, passes the cells that are neither in it nor NULL. */
-void tsp_predicate_invert(tsp_predicate *predicate);
-
 bool tsp_predicate_passes(tsp_predicate *predicate, tsp_cell cell);
 
 /* Writes 1 for each cell that passes, and 0 for the others. */
 void tsp_predicate_mark(tsp_predicate *predicate, const tsp_cell *cells, size_t count,
                         uint8_t *marks);
 
-/* Ordered so that AND is the lesser of two, and OR the greater. */
 typedef enum tsp_coverage { TSP_PASS_NONE, TSP_PASS_SOME, TSP_PASS_ALL } tsp_coverage;
 
 /* What a block's summary tells about its cells. SOME promises nothing. */

@@ -78,8 +78,7 @@ static bool names_single_cells(const tsp_predicate *predicate) {
 static bool plan_lookup(tsp_scan *scan, tsp_filter *term, lookup *out) {
   const tsp_predicate *predicate = &term->predicate;
   size_t range = scan->end - scan->first;
-  if (term->kind != TSP_FILTER_PREDICATE || term->settled || !names_single_cells(predicate) ||
-      predicate->spans.count > range / 4)
+  if (term->settled || !names_single_cells(predicate) || predicate->spans.count > range / 4)
     return false;
   *out = (lookup){.term = term};
   if (!scan->table->columns[predicate->column].sorted) {
@@ -155,7 +154,7 @@ void tsp_scan_start(tsp_scan *scan, tsp_table *table, tsp_filter *terms, size_t 
   scan->batch_size = FIRST_BATCH_ROWS;
   for (size_t i = 0; i < term_count && !tsp_scan_done(scan); i++) {
     terms[i].settled = false;
-    if (terms[i].kind == TSP_FILTER_PREDICATE) narrow_range(scan, &terms[i]);
+    narrow_range(scan, &terms[i]);
   }
   if (scan->first + FIRST_BATCH_ROWS < scan->end) use_best_lookup(scan);
 }
@@ -174,45 +173,17 @@ void tsp_scan_gather(const tsp_column *column, const tsp_row *rows, size_t count
   }
 }
 
-/* The two recursions below go as deep as the filter, which the parser bounds. */
-static tsp_coverage cover(const tsp_table *table, const tsp_filter *filter, size_t block) {
-  if (filter->kind == TSP_FILTER_PREDICATE)
-    return tsp_predicate_cover(&filter->predicate,
-                               &table->columns[filter->predicate.column].blocks[block]);
-  bool all = filter->kind == TSP_FILTER_AND;
-  tsp_coverage coverage = all ? TSP_PASS_ALL : TSP_PASS_NONE;
-  for (size_t i = 0; i < filter->operands.count; i++) {
-    tsp_coverage operand = cover(table, &filter->operands.items[i], block);
-    coverage = all ? TSP_MIN(coverage, operand) : TSP_MAX(coverage, operand);
-  }
-  return coverage;
-}
-
-TSP_VECTORIZED static void combine(uint8_t *restrict marks, const uint8_t *restrict others,
-                                   size_t count, bool all) {
-  for (size_t i = 0; i < count; i++) marks[i] = all ? marks[i] & others[i] : marks[i] | others[i];
-}
-
-static void mark(const tsp_scan *scan, tsp_filter *filter, size_t count, tsp_cell *scratch,
-                 uint8_t *marks) {
-  if (filter->kind == TSP_FILTER_PREDICATE) {
-    tsp_scan_gather(&scan->table->columns[filter->predicate.column], scan->rows, count, scratch);
-    tsp_predicate_mark(&filter->predicate, scratch, count, marks);
-    return;
-  }
-  bool all = filter->kind == TSP_FILTER_AND;
-  memset(marks, all, count);
-  for (size_t i = 0; i < filter->operands.count; i++) {
-    uint8_t operand[TSP_BLOCK_ROWS];
-    mark(scan, &filter->operands.items[i], count, scratch, operand);
-    combine(marks, operand, count, all);
-  }
+static tsp_coverage cover(const tsp_table *table, const tsp_filter *term, size_t block) {
+  return tsp_predicate_cover(&term->predicate,
+                             &table->columns[term->predicate.column].blocks[block]);
 }
 
 static size_t keep_passing(tsp_scan *scan, tsp_filter *term, size_t count) {
   tsp_cell scratch[TSP_BLOCK_ROWS];
   uint8_t marks[TSP_BLOCK_ROWS];
-  mark(scan, term, count, scratch, marks);
+  if (count == 0) return 0;
+  tsp_scan_gather(&scan->table->columns[term->predicate.column], scan->rows, count, scratch);
+  tsp_predicate_mark(&term->predicate, scratch, count, marks);
   if (!memchr(marks, 1, count)) return 0;
   size_t kept = 0;
   for (size_t i = 0; i < count; i++) {
@@ -251,7 +222,7 @@ static size_t next_from_range(tsp_scan *scan) {
   row_range range = take(scan, TSP_MIN(in_block, scan->batch_size));
   size_t count = range.end - range.first;
   number_rows(scan->rows, (tsp_row)range.first, count);
-  for (size_t i = 0; i < scan->term_count && count; i++)
+  for (size_t i = 0; i < scan->term_count; i++)
     if (!scan->terms[i].settled && cover(scan->table, &scan->terms[i], block) != TSP_PASS_ALL)
       count = keep_passing(scan, &scan->terms[i], count);
   return count;
@@ -261,7 +232,7 @@ static size_t next_from_list(tsp_scan *scan) {
   row_range range = take(scan, scan->batch_size);
   size_t count = range.end - range.first;
   memcpy(scan->rows, scan->list + range.first, count * sizeof *scan->rows);
-  for (size_t i = 0; i < scan->term_count && count; i++)
+  for (size_t i = 0; i < scan->term_count; i++)
     if (!scan->terms[i].settled) count = keep_passing(scan, &scan->terms[i], count);
   return count;
 }

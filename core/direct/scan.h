@@ -14,17 +14,8 @@
 #include "core/direct/predicate.h"
 #include "core/store/table.h"
 
-typedef enum tsp_filter_kind {
-  TSP_FILTER_PREDICATE,
-  TSP_FILTER_AND,
-  TSP_FILTER_OR
-} tsp_filter_kind;
-
-/* There is no NOT: it is worked into the predicates, so a row just passes or does not. */
 typedef struct tsp_filter {
-  tsp_filter_kind kind;
   tsp_predicate predicate;
-  TSP_ARRAY(struct tsp_filter) operands;
   bool settled; /* The scan's own note that it visits only rows that pass this term. */
 } tsp_filter;
 
