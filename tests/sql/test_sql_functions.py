@@ -221,3 +221,9 @@ def test_ancestors_and_descendants_agree_with_parent_id():
     down = "SELECT s.id AS a, d.id FROM slice s, descendant_slice(s.id) d"
     up = "SELECT a.id AS a, s.id FROM ancestor_slice(s.id) a, slice s"
     assert sorted(query(slices, down).rows) == sorted(query(slices, up).rows) == sorted(pairs)
+
+
+def test_a_table_function_may_be_filtered_with_or():
+    trace = json.dumps([{"ph": "B", "name": "s", "ts": ts, "pid": 1, "tid": 1} for ts in range(4)])
+    sql = "SELECT id FROM ancestor_slice(3) WHERE id = 0 OR id = 2 ORDER BY id"
+    assert query(trace, sql).rows == [(0,), (2,)]

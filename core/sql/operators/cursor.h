@@ -34,6 +34,15 @@ int tsp_operator_declare(sqlite3 *db, sqlite3_str *text);
  * from 1. False if this plan does not supply it. */
 bool tsp_operator_take_argument(sqlite3_index_info *info, int column, int argument);
 
+/* For xBestIndex, when a call lacks an argument. SQLite also plans each arm of an OR without the
+ * arguments, so the plan cannot be refused: it becomes a last resort, with no text and with
+ * `argument` as its number, and xFilter must fail if it is chosen. */
+static inline int tsp_operator_plan_without_argument(sqlite3_index_info *info, int argument) {
+  info->estimatedCost = 1e30;
+  info->idxNum = argument;
+  return SQLITE_OK;
+}
+
 /* For xBestIndex: sets the costs and `idxNum`. If a join equates one of the first `column_count`
  * columns with a key, that becomes argument number `argument` of xFilter, counted from 1. Otherwise
  * it takes on an order by one column, unless `orderByConsumed` is set. */

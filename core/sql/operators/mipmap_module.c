@@ -33,8 +33,6 @@ enum {
 
 enum { ASSUMED_ROWS_PER_PARTITION = 1000, ASSUMED_PARTITIONS = 10000 };
 
-#define LAST_RESORT_COST 1e30
-
 typedef struct table {
   sqlite3_vtab base;
   tsp_memory *memory;
@@ -134,16 +132,11 @@ static int partition_column(const table *self) {
   return self->definition.is_counter ? (int)COUNTER_PARTITION : (int)SLICE_PARTITION;
 }
 
-/* SQLite also plans each arm of an OR, without the window. So a plan that lacks it is not refused,
- * but made a last resort, and fails if it is run. */
 static int best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
   const table *self = (const table *)vtab;
-  int given = 0;
-  while (given < WINDOW_COLUMNS && tsp_operator_take_argument(info, given, given + 1)) given++;
-  if (given < WINDOW_COLUMNS) {
-    info->estimatedCost = LAST_RESORT_COST;
-    return SQLITE_OK;
-  }
+  for (int column = 0; column < WINDOW_COLUMNS; column++)
+    if (!tsp_operator_take_argument(info, column, column + 1))
+      return tsp_operator_plan_without_argument(info, column + 1);
   bool has_key = tsp_operator_take_argument(info, partition_column(self), WINDOW_COLUMNS + 1);
   bool is_one = has_key || !self->definition.partition;
   info->estimatedRows = (int64_t)ASSUMED_ROWS_PER_PARTITION * (is_one ? 1 : ASSUMED_PARTITIONS);

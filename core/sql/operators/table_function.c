@@ -117,9 +117,7 @@ static int best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
     }
     if (is_constrained(info, self->width + i)) return SQLITE_CONSTRAINT; /* In another order. */
     if (i >= self->required_count) continue;
-    sqlite3_free(vtab->zErrMsg);
-    vtab->zErrMsg = sqlite3_mprintf("%s: argument %d is missing", function->name, i + 1);
-    return SQLITE_ERROR;
+    return tsp_operator_plan_without_argument(info, i + 1);
   }
   info->estimatedRows = ASSUMED_ROWS;
   info->estimatedCost = ASSUMED_ROWS;
@@ -192,6 +190,12 @@ static int filter(sqlite3_vtab_cursor *base, int lookup, const char *plan, int a
                   sqlite3_value **argv) {
   (void)argc;
   cursor *self = (cursor *)base;
+  if (!plan) {
+    sqlite3_free(base->pVtab->zErrMsg);
+    base->pVtab->zErrMsg =
+        sqlite3_mprintf("%s: argument %d is missing", self->call.function->name, lookup);
+    return SQLITE_ERROR;
+  }
   int count = ((const table *)base->pVtab)->argument_count;
   bool is_large = self->call.function->is_large;
   if (plan != self->plan) {
