@@ -12,11 +12,12 @@ import http.client
 import os
 import re
 import socket
+import ssl
 import struct
 import subprocess
 import threading
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import Path
@@ -39,6 +40,17 @@ class Method(IntEnum):
     STATUS = 10
     RESET = 11
     STATEMENT = 20
+    CANCEL = 1000
+    LIST_CAPTURES = 1001
+    OPEN = 1002
+    PROGRESS = 1003
+
+
+class Stop(IntEnum):
+    CANCELLED = 1
+    TIMED_OUT = 2
+    OUT_OF_MEMORY = 3
+    DAEMON_STOPPING = 4
 
 
 def read_varint(data: bytes, at: int) -> tuple[int, int]:
@@ -76,8 +88,12 @@ def frame(
     return protobuf.field(1, {1: seq, 2: method, **(arguments or {})})
 
 
-def query_frame(sql: str) -> bytes:
-    return frame(Method.QUERY, {103: {1: sql}})
+def query_frame(sql: str, query_id: int | None = None) -> bytes:
+    return frame(Method.QUERY, {103: {1: sql, 1001: query_id}})
+
+
+def cancel_frame(query_id: int | None = None) -> bytes:
+    return frame(Method.CANCEL, {1100: {1: query_id}})
 
 
 def _integers(data: bytes) -> Iterator[int]:
@@ -116,6 +132,10 @@ class Answer:
     @property
     def error(self) -> str | None:
         return text(self.merged, 2)
+
+    @property
+    def stop_reason(self) -> Stop | None:
+        return next(map(Stop, self.merged[1000]), None)
 
     @property
     def batches(self) -> list[bytes]:
@@ -202,14 +222,18 @@ class Client(Closing):
 class Child(Closing):
     """A process of the binary. It is killed if it outlives the timeout, so no read hangs."""
 
-    def __init__(self, *arguments: str | Path) -> None:
+    def __init__(
+        self, *arguments: str | Path, launcher: Sequence[str] = (), lifetime_s: float = TIMEOUT_S
+    ) -> None:
+        """`launcher` is a command that turns into the binary, such as `env`."""
         pipe = subprocess.PIPE
-        self.process = subprocess.Popen([BINARY, *arguments], stdin=pipe, stdout=pipe, stderr=pipe)
+        command = [*launcher, BINARY, *arguments]
+        self.process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe)
         assert self.process.stdin and self.process.stdout and self.process.stderr
         self.stdin: IO[bytes] = self.process.stdin
         self.stdout: IO[bytes] = self.process.stdout
         self.stderr: IO[bytes] = self.process.stderr
-        self._watchdog = threading.Timer(TIMEOUT_S, self.process.kill)
+        self._watchdog = threading.Timer(lifetime_s, self.process.kill)
         self._watchdog.daemon = True
         self._watchdog.start()
 
@@ -219,6 +243,17 @@ class Child(Closing):
 
     def thread_count(self) -> int:
         return len(os.listdir(f"/proc/{self.process.pid}/task"))
+
+    def cpu_s(self) -> float:
+        fields = Path(f"/proc/{self.process.pid}/stat").read_text().rsplit(")", 1)[1].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+    def stop(self) -> str:
+        """Sends SIGTERM, which must end it cleanly, and returns the rest of its standard error."""
+        self.process.terminate()
+        log = self.stderr.read().decode(errors="replace")
+        assert self.process.wait() == 0 and "Sanitizer" not in log, log
+        return log
 
     def close(self) -> None:
         self._watchdog.cancel()
@@ -244,9 +279,20 @@ class Stdio(Child, Client):
 class Http(Client):
     """One keep-alive connection: the framed stream over /rpc, and the plain routes."""
 
-    def __init__(self, host: str, port: int, headers: Mapping[str, str]) -> None:
-        self.connection = http.client.HTTPConnection(host, port, timeout=TIMEOUT_S)
-        self.headers = headers
+    def __init__(
+        self,
+        host: str,
+        port: int,
+        headers: Mapping[str, str],
+        prefix: str = "",
+        tls: ssl.SSLContext | None = None,
+    ) -> None:
+        self.connection = (
+            http.client.HTTPSConnection(host, port, timeout=TIMEOUT_S, context=tls)
+            if tls
+            else http.client.HTTPConnection(host, port, timeout=TIMEOUT_S)
+        )
+        self.headers, self.prefix = headers, prefix
         self.response: http.client.HTTPResponse | None = None
 
     def request(
@@ -254,7 +300,7 @@ class Http(Client):
     ) -> http.client.HTTPResponse:
         if self.response:
             self.response.read()
-        self.connection.request(method, path, body, self.headers)
+        self.connection.request(method, self.prefix + path, body, self.headers)
         self.response = self.connection.getresponse()
         return self.response
 
@@ -277,16 +323,31 @@ class Http(Client):
 class WebSocket(Client):
     BINARY, CLOSE, PING, PONG = 2, 8, 9, 10
 
-    def __init__(self, host: str, port: int, origin: str | None) -> None:
+    def __init__(
+        self,
+        host: str,
+        port: int,
+        origin: str | None,
+        path: str = "/websocket",
+        headers: Mapping[str, str] | None = None,
+        tls: ssl.SSLContext | None = None,
+    ) -> None:
         self.socket = socket.create_connection((host, port), TIMEOUT_S)
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_hostname=host)
         self._input = self.socket.makefile("rb")
         self._unread = b""
-        self.socket.sendall(
-            b"GET /websocket HTTP/1.1\r\nHost: localhost\r\nConnection: Upgrade\r\n"
-            b"Upgrade: websocket\r\nSec-WebSocket-Version: 13\r\n"
-            b"Sec-WebSocket-Key: dGhlIHNhbXBsZSBub25jZQ==\r\n"
-            + (f"Origin: {origin}\r\n\r\n".encode() if origin else b"\r\n")
-        )
+        handshake = {
+            "Host": "localhost",
+            "Origin": origin,
+            "Connection": "Upgrade",
+            "Upgrade": "websocket",
+            "Sec-WebSocket-Version": "13",
+            "Sec-WebSocket-Key": "dGhlIHNhbXBsZSBub25jZQ==",
+            **(headers or {}),
+        }
+        lines = "".join(f"{name}: {value}\r\n" for name, value in handshake.items() if value)
+        self.socket.sendall(f"GET {path} HTTP/1.1\r\n{lines}\r\n".encode())
         self.http_status = int(self._input.readline().split()[1])
         self.http_headers = http.client.parse_headers(self._input)
 
@@ -303,7 +364,9 @@ class WebSocket(Client):
 
     def receive_frame(self) -> tuple[int, bytes]:
         """The opcode and the payload."""
-        first, size = self._input.read(2)
+        if len(head := self._input.read(2)) < 2:
+            raise EOFError
+        first, size = head
         if size >= 126:
             size = int.from_bytes(self._input.read(2 if size == 126 else 8), "big")
         return first & 0x0F, self._input.read(size)
@@ -328,19 +391,33 @@ class WebSocket(Client):
 class Daemon(Child):
     """An HTTP daemon on a free port, which is listening by the time that this returns."""
 
-    def __init__(self, *arguments: str | Path) -> None:
-        super().__init__("--httpd", "--http-port", "0", *arguments)
+    def __init__(
+        self, *arguments: str | Path, launcher: Sequence[str] = (), lifetime_s: float = TIMEOUT_S
+    ) -> None:
+        super().__init__(
+            "--httpd", "--http-port", "0", *arguments, launcher=launcher, lifetime_s=lifetime_s
+        )
         line = self.stderr.readline().decode()
-        found = re.fullmatch(r"Listening on http://\[?(.+?)\]?:(\d+)\n", line)
+        found = re.fullmatch(r"Listening on (https?)://\[?(.+?)\]?:(\d+)\n", line)
         assert found, line
-        self.host, self.port = found[1], int(found[2])
-        self.origin = f"http://localhost:{self.port}"
+        self.host, self.port = found[2], int(found[3])
+        self.origin = f"{found[1]}://localhost:{self.port}"
 
-    def http(self, session: str | None = None, origin: str | None = None) -> Http:
-        headers = {"X-Tracespool-Session": session, "Origin": origin}
-        return Http(self.host, self.port, {k: v for k, v in headers.items() if v is not None})
+    def connect(self) -> socket.socket:
+        return socket.create_connection((self.host, self.port), TIMEOUT_S)
 
-    def websocket(self) -> WebSocket:
-        client = WebSocket(self.host, self.port, self.origin)
+    def http(self, session: str | None = None, origin: str | None = None, prefix: str = "") -> Http:
+        given = {"X-Tracespool-Session": session, "Origin": origin}
+        headers = {name: value for name, value in given.items() if value is not None}
+        return Http(self.host, self.port, headers, prefix)
+
+    def websocket(self, prefix: str = "") -> WebSocket:
+        client = WebSocket(self.host, self.port, self.origin, prefix + "/websocket")
         assert client.http_status == 101
         return client
+
+    def metric(self, name: str) -> float:
+        """A figure of /metrics, by its name after `tracespool_`, with its labels."""
+        with self.http() as client:
+            lines = client.request("/metrics", method="GET").read().decode().splitlines()
+        return float(dict(line.rsplit(" ", 1) for line in lines)[f"tracespool_{name}"])
