@@ -2,6 +2,7 @@
 # make SANITIZE=address      build/address/trace_processor, under ASan and UBSan (or SANITIZE=thread)
 # make unit [SANITIZE=...]   builds and runs the C tests
 # make WITHOUT='libdw ...'   leaves out optional libraries that are installed; `make clean` first
+# make WITHOUT=web           leaves out the browser UI, and so needs no Node.js
 
 VERSION := $(file <VERSION)
 BUILD := build$(if $(SANITIZE),/$(SANITIZE))
@@ -29,8 +30,9 @@ sources = $(sort $(shell find $(1) -name '$(2)' 2>/dev/null))
 objects = $(patsubst %.c,$(BUILD)/%.o,$(call sources,$(1),$(2)))
 PROTO_SOURCES := $(patsubst %.proto,$(BUILD)/generated/%.pb-c.c,$(wildcard protos/*.proto))
 CORE_OBJECTS := $(call objects,core,*.c) $(PROTO_SOURCES:.c=.o) $(BUILD)/generated/library.o
+PAGE_OBJECT := $(BUILD)/generated/$(if $(filter web,$(WITHOUT)),no_page,page).o
 MAIN_OBJECTS := $(call objects,server,main.c)
-SERVER_OBJECTS := $(filter-out $(MAIN_OBJECTS),$(call objects,server,*.c))
+SERVER_OBJECTS := $(filter-out $(MAIN_OBJECTS),$(call objects,server,*.c)) $(PAGE_OBJECT)
 TEST_OBJECTS := $(call objects,tests,*_test.c)
 TEST_SUPPORT := $(call objects,tests/support,*.c)
 FUZZ_TARGETS := $(call objects,tests/fuzz/targets,*.c)
@@ -87,6 +89,8 @@ $(BUILD)/tests/fuzz/findings_test: $(BUILD)/tests/fuzz/findings_test.o $(FUZZ_TA
 $(BUILD)/fuzzer: $(FUZZ_DRIVER) $(FUZZ_TARGETS) $(BUILD)/libcore.a
 	$(LINK) -fsanitize=fuzzer -o $@ $^ $(LDLIBS)
 
+include clients/web/web.mk
+
 unit: $(TESTS)
 	@set -e; for test in $^; do $$test; done
 
@@ -95,7 +99,7 @@ print-flags:
 	@echo $(PROJECT_FLAGS) -DTSP_VERSION=__VERSION__
 
 clean:
-	rm -rf build
+	rm -rf build $(WEB)/generated
 
 -include $(patsubst %.o,%.d,$(CORE_OBJECTS) $(MAIN_OBJECTS) $(SERVER_OBJECTS) $(TEST_OBJECTS) \
   $(TEST_SUPPORT) $(FUZZ_TARGETS) $(FUZZ_DRIVER))

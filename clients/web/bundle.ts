@@ -5,7 +5,7 @@ import { mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 
 import { buildSync } from "esbuild";
-import { compileRaw } from "pbf/compile";
+import { compileRaw, type ProtoSchema } from "pbf/compile";
 import { resolve } from "pbf/resolve";
 
 /** Builds of several variants may run at once, so none may see half of a file. */
@@ -16,7 +16,7 @@ function write(name: string, content: string): void {
 }
 
 function writeMessages(): void {
-  const schema = resolve("../../protos/rpc.proto");
+  const schema: ProtoSchema = resolve("../../protos/rpc.proto");
   // pbf would round the integers to doubles, so rpc/batch.ts gets them still packed.
   const batch = schema.messages?.find((message) => message.name === "CellsBatch");
   for (const field of batch?.fields ?? [])

@@ -1,12 +1,6 @@
-# The browser UI, as the object that defines tsp_web_page. Every variant of the build shares the
+# The browser UI, as the C source that defines tsp_web_page. Every variant of the build shares the
 # bundle in clients/web/generated.
 WEB := clients/web
-
-ifeq ($(filter web,$(WITHOUT)),)
-PAGE_OBJECT := $(BUILD)/generated/page.o
-else
-PAGE_OBJECT := $(BUILD)/generated/no_page.o
-endif
 
 $(WEB)/node_modules/.package-lock.json: $(WEB)/package-lock.json
 	cd $(WEB) && npm ci --omit=dev --prefer-offline --loglevel=error >/dev/null

@@ -134,12 +134,14 @@ static enum MHD_Result trade_for_cookie(tsp_http_client *client) {
   return tsp_http_respond(client, MHD_HTTP_SEE_OTHER, NULL, response);
 }
 
-static enum MHD_Result ask_for_token(tsp_http_client *client) {
+static enum MHD_Result ask_for_token(tsp_http_client *client, tsp_exposure exposure) {
+  if (exposure == TSP_IS_PAGE && tsp_http_wants_page(client))
+    return tsp_http_respond_page(client, MHD_HTTP_UNAUTHORIZED);
   struct MHD_Response *response = tsp_http_response_of(
       client, TSP_STR("the daemon's token is missing or wrong: send `Authorization: Bearer TOKEN`, "
                       "or open /?token=TOKEN in a browser\n"));
   if (!response) return MHD_NO;
-  MHD_add_response_header(response, "WWW-Authenticate", "Bearer realm=\"Tracespool\"");
+  MHD_add_response_header(response, "WWW-Authenticate", TSP_HTTP_CHALLENGE);
   return tsp_http_respond(client, MHD_HTTP_UNAUTHORIZED, TSP_HTTP_TEXT, response);
 }
 
@@ -151,6 +153,6 @@ bool tsp_http_check_token(tsp_http_client *client, const char *method, tsp_expos
   /* A link from any site carries the cookie, with GET and no Origin. */
   bool may_be_link = strcmp(method, "POST") != 0 && !tsp_http_header(client, "Origin");
   if (!is_in_url && has_cookie(client) && (exposure != TSP_CHANGES || !may_be_link)) return true;
-  *result = is_in_url ? trade_for_cookie(client) : ask_for_token(client);
+  *result = is_in_url ? trade_for_cookie(client) : ask_for_token(client, exposure);
   return false;
 }

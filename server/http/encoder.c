@@ -21,8 +21,7 @@ struct tsp_encoder {
   bool is_gzip;
 };
 
-/* The weight that a header such as "gzip;q=0.5, zstd" gives to `name`, or 0. */
-static double weight_of(const char *accepted, const char *name) {
+double tsp_encoding_weight(const char *accepted, const char *name) {
   for (const char *at = accepted; at && *(at += strspn(at, ", \t")); at += strcspn(at, ",")) {
     size_t size = strcspn(at, ",; \t");
     if (size != strlen(name) || strncasecmp(at, name, size) != 0) continue;
@@ -35,8 +34,8 @@ static double weight_of(const char *accepted, const char *name) {
 tsp_encoder *tsp_encoder_new(const char *accepted) {
   tsp_encoder *encoder = calloc(1, sizeof *encoder);
   if (!encoder) return NULL;
-  double zstd = weight_of(accepted, "zstd");
-  double gzip = weight_of(accepted, "gzip");
+  double zstd = tsp_encoding_weight(accepted, "zstd");
+  double gzip = tsp_encoding_weight(accepted, "gzip");
   if (zstd > 0 && zstd >= gzip && (encoder->zstd = ZSTD_createCCtx())) {
     ZSTD_CCtx_setParameter(encoder->zstd, ZSTD_c_compressionLevel, ZSTD_LEVEL);
     ZSTD_CCtx_setParameter(encoder->zstd, ZSTD_c_windowLog, ZSTD_WINDOW_BITS);

@@ -8,6 +8,9 @@
 
 typedef struct tsp_encoder tsp_encoder;
 
+/* The weight that a header such as "gzip;q=0.5, zstd" gives to `name`, or 0. Accepts NULL. */
+double tsp_encoding_weight(const char *accepted, const char *name);
+
 /* `accepted` is an Accept-Encoding header, or NULL. Returns NULL when memory has run out. */
 tsp_encoder *tsp_encoder_new(const char *accepted);
 void tsp_encoder_free(tsp_encoder *encoder); /* Accepts NULL. */

@@ -6,6 +6,7 @@
  *   routes.c     decides what a request is, and answers the ones that need no engine
  *   exchange.c   passes a request's body to the engine, and its replies back
  *   websocket.c  the upgrade, and the stream that follows it
+ *   page.c       the browser UI
  *   reports.c    /metrics and /captures
  *   response.c   the headers of every response
  *
@@ -118,6 +119,11 @@ enum MHD_Result tsp_http_end_exchange(tsp_http_client *client, bool is_streamed)
 enum MHD_Result tsp_websocket_upgrade(tsp_http_client *client);
 void tsp_websocket_free(tsp_websocket *websocket); /* Waits for its end. Accepts NULL. */
 
+/* page.c. The page holds nothing of any trace, so it is also how a browser is asked for the token.
+ */
+bool tsp_http_wants_page(const tsp_http_client *client); /* False in a build without it. */
+enum MHD_Result tsp_http_respond_page(tsp_http_client *client, unsigned code);
+
 /* reports.c */
 enum MHD_Result tsp_http_respond_metrics(tsp_http_client *client);
 enum MHD_Result tsp_http_respond_captures(tsp_http_client *client);
@@ -135,4 +141,5 @@ enum MHD_Result tsp_http_respond(tsp_http_client *client, unsigned code, const c
 enum MHD_Result tsp_http_respond_text(tsp_http_client *client, unsigned code, const char *format,
                                       ...) TSP_PRINTF(3, 4);
 
+#define TSP_HTTP_CHALLENGE "Bearer realm=\"Tracespool\""
 #define TSP_HTTP_TEXT "text/plain; charset=utf-8"

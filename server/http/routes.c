@@ -6,6 +6,7 @@
 #include "core/base/version.h"
 #include "core/rpc/root.h"
 #include "server/http/http.h"
+#include "server/http/page.h"
 
 #define CAPTURE_PREFIX "/t/"
 
@@ -18,11 +19,12 @@ struct tsp_route {
   tsp_exposure exposure;
 };
 
-static enum MHD_Result respond_help(tsp_http_client *client) {
+static enum MHD_Result respond_home(tsp_http_client *client) {
+  if (tsp_http_wants_page(client)) return tsp_http_respond_page(client, MHD_HTTP_OK);
   return tsp_http_respond_text(
       client, MHD_HTTP_OK,
       "Tracespool " TSP_VERSION
-      ": a trace processor that speaks Perfetto's RPC protocol.\n\n"
+      ": a trace processor that speaks Perfetto's RPC protocol.\n\n%s\n\n"
       "Query it from Python (pip install perfetto):\n\n"
       "  from perfetto.trace_processor import TraceProcessor\n"
       "  tp = TraceProcessor(addr='localhost:%u')\n"
@@ -30,6 +32,8 @@ static enum MHD_Result respond_help(tsp_http_client *client) {
       "Routes: /status /query /parse /notify_eof /restore_initial_tables /cancel /rpc /websocket\n"
       "        /metrics /captures\n"
       "With --root, they serve the capture NAME under /t/NAME/.\n",
+      tsp_web_page.policy ? "Open this address in a browser for timelines, flame graphs and SQL."
+                          : "This build has no browser UI: it was made with WITHOUT=web.",
       client->server->listeners.port);
 }
 
@@ -72,7 +76,7 @@ static enum MHD_Result respond_not_found(tsp_http_client *client) {
 
 static const tsp_route unknown_route = {.respond = respond_not_found, .exposure = TSP_READS};
 static const tsp_route routes[] = {
-    {"/", .respond = respond_help, .exposure = TSP_IS_PAGE},
+    {"/", .respond = respond_home, .exposure = TSP_IS_PAGE},
     {"/metrics", .respond = tsp_http_respond_metrics, .exposure = TSP_READS},
     {"/captures", .respond = tsp_http_respond_captures, .exposure = TSP_READS},
     {"/websocket", .respond = tsp_websocket_upgrade},

@@ -31,9 +31,9 @@ export function fixture(name: string, content: unknown): string {
 
 /** A query's rows, by the command line. Integers past 53 bits must be cast to text. */
 export async function sql(traces: string | string[], query: string) {
-  const args = [...[traces].flat(), "--format", "json", "-Q", query];
+  const args = [...[traces].flat(), "--format", "jsonl", "-Q", query];
   const { stdout } = await promisify(execFile)(BINARY, args, { maxBuffer: 1 << 28 });
-  return JSON.parse(stdout);
+  return stdout.split("\n").flatMap((line) => (line ? [JSON.parse(line)] : []));
 }
 
 export class Daemon {

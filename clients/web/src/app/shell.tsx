@@ -25,7 +25,10 @@ export function Shell() {
         <h1>Tracespool</h1>
         <nav>
           {VIEWS.map(({ name, label }) => (
-            <button aria-current={name === shown.name && "page"} onClick={() => (view.value = name)}>
+            <button
+              aria-current={name === shown.name && "page"}
+              onClick={() => (view.value = name)}
+            >
               {label}
             </button>
           ))}

@@ -66,7 +66,8 @@ export function urlSignal<T>(key: string, codec: Codec<T>): Signal<T | null>;
 export function urlSignal<T>(key: string, codec: Codec<T>, initial: T | null = null) {
   const state = signal(initial);
   const printed = (value: T | null) => (value == null ? undefined : codec.print(value));
-  const print = () => (printed(state.value) === printed(initial) ? undefined : printed(state.value));
+  const print = () =>
+    printed(state.value) === printed(initial) ? undefined : printed(state.value);
   const load = () => {
     const text = fragment().get(key) ?? undefined;
     if (text === print()) return;
@@ -128,7 +129,8 @@ export function keepInUrl(): void {
     });
   });
   effect(() => {
-    const escaped = (text: string) => encodeURIComponent(text).replace(/%2C|%3A/g, decodeURIComponent);
+    const escaped = (text: string) =>
+      encodeURIComponent(text).replace(/%2C|%3A/g, decodeURIComponent);
     const pairs = [...fields].flatMap(([key, field]) => {
       const text = field.print();
       return text === undefined ? [] : [`${key}=${escaped(text)}`];

@@ -13,7 +13,10 @@ export const errorOf = (thrown: unknown): Error =>
   thrown instanceof Error ? thrown : new Error(String(thrown));
 
 /** Runs `work` when `inputs` change. Its signal aborts at the next change, or on leaving. */
-export function useAsync<T>(work: (signal: AbortSignal) => Promise<T>, inputs: unknown[]): Async<T> {
+export function useAsync<T>(
+  work: (signal: AbortSignal) => Promise<T>,
+  inputs: unknown[],
+): Async<T> {
   const [state, setState] = useState<Async<T>>({ isLoading: true });
   useEffect(() => {
     const controller = new AbortController();
