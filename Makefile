@@ -1,4 +1,4 @@
-# make                       the optimised build/trace_processor and build/perf_to_profile
+# make                       the optimised build/trace_processor, perf_to_profile and libtracespool.so
 # make SANITIZE=address      build/address/trace_processor, under ASan and UBSan (or SANITIZE=thread)
 # make unit [SANITIZE=...]   builds and runs the C tests
 # make WITHOUT='libdw ...'   leaves out optional libraries that are installed; `make clean` first
@@ -29,7 +29,7 @@ LDLIBS += $(shell pkg-config --libs $(PACKAGES)) -lwslay -lunistring -liberty -l
 sources = $(sort $(shell find $(1) -name '$(2)' 2>/dev/null))
 objects = $(patsubst %.c,$(BUILD)/%.o,$(call sources,$(1),$(2)))
 PROTO_SOURCES := $(patsubst %.proto,$(BUILD)/generated/%.pb-c.c,$(wildcard protos/*.proto))
-CORE_OBJECTS := $(call objects,core,*.c) $(PROTO_SOURCES:.c=.o) $(BUILD)/generated/library.o
+CORE_OBJECTS := $(call objects,core clients/c,*.c) $(PROTO_SOURCES:.c=.o) $(BUILD)/generated/library.o
 PAGE_OBJECT := $(BUILD)/generated/$(if $(filter web,$(WITHOUT)),no_page,page).o
 MAIN_OBJECTS := $(call objects,server,main.c)
 SERVER_OBJECTS := $(filter-out $(MAIN_OBJECTS),$(call objects,server,*.c)) $(PAGE_OBJECT)
@@ -53,9 +53,8 @@ $(BUILD)/perf_to_profile: $(BUILD)/server/converter/main.o $(SERVER_OBJECTS) $(B
 # program the linker turns each use of a thread-local variable into a fixed offset.
 $(CORE_OBJECTS): OWN_FLAGS := -fPIC -fvisibility=hidden
 
-VERSIONED := $(addprefix $(BUILD)/,core/rpc/methods.o server/cli/help.o server/http/routes.o)
-$(VERSIONED): VERSION
-$(VERSIONED): OWN_FLAGS += -DTSP_VERSION='"$(VERSION)"'
+$(BUILD)/core/base/version.o: VERSION
+$(BUILD)/core/base/version.o: OWN_FLAGS += -DTSP_VERSION='"$(VERSION)"'
 
 $(BUILD)/libcore.a: $(CORE_OBJECTS)
 	@rm -f $@
@@ -89,7 +88,7 @@ $(BUILD)/tests/fuzz/findings_test: $(BUILD)/tests/fuzz/findings_test.o $(FUZZ_TA
 $(BUILD)/fuzzer: $(FUZZ_DRIVER) $(FUZZ_TARGETS) $(BUILD)/libcore.a
 	$(LINK) -fsanitize=fuzzer -o $@ $^ $(LDLIBS)
 
-include clients/web/web.mk
+include clients/web/web.mk library/library.mk
 
 unit: $(TESTS)
 	@set -e; for test in $^; do $$test; done

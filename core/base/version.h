@@ -1,8 +1,10 @@
-/* version.h: the product's version. TSP_VERSION comes from the file VERSION, through make. */
+/* version.h: the product's version, which is stated in the file VERSION. */
 #pragma once
 
 /* The version of Perfetto's RPC protocol that we speak. */
 #define TSP_RPC_API_VERSION 14
 
+extern const char tsp_version[];
+
 /* Existing clients recognise a trace processor by the word "Perfetto" in this text. */
-#define TSP_VERSION_TEXT "Perfetto v58.2 compatible (Tracespool " TSP_VERSION ")"
+extern const char tsp_version_text[];

@@ -44,9 +44,12 @@ tsp_status tsp_client_use_capture(tsp_client *client, bool wants_newest, tsp_err
 }
 
 tsp_status tsp_client_await_trace(tsp_client *client, tsp_error *err) {
-  TSP_TRY(tsp_client_use_capture(client, false, err));
-  while (!tsp_engine_await_ready(tsp_client_engine(client))) TSP_TRY(tsp_client_check(client, err));
-  return TSP_OK;
+  tsr_begin(tsp_client_recorder(client), "wait for trace");
+  tsp_status status = tsp_client_use_capture(client, false, err);
+  while (status == TSP_OK && !tsp_engine_await_ready(tsp_client_engine(client)))
+    status = tsp_client_check(client, err);
+  tsr_end(tsp_client_recorder(client));
+  return status;
 }
 
 tsp_status tsp_client_join_seat(tsp_client *client, tsp_error *err) {
@@ -62,10 +65,12 @@ tsp_status tsp_client_join_seat(tsp_client *client, tsp_error *err) {
 }
 
 tsp_status tsp_client_take_seat(tsp_client *client, tsp_error *err) {
-  TSP_TRY(tsp_client_join_seat(client, err));
-  while (!tsp_seat_try_take(client->seat)) TSP_TRY(tsp_client_check(client, err));
-  client->has_turn = true;
-  return TSP_OK;
+  tsr_begin(tsp_client_recorder(client), "wait for session");
+  tsp_status status = tsp_client_join_seat(client, err);
+  while (status == TSP_OK && !(client->has_turn = tsp_seat_try_take(client->seat)))
+    status = tsp_client_check(client, err);
+  tsr_end(tsp_client_recorder(client));
+  return status;
 }
 
 void tsp_client_let_go(tsp_client *client) {

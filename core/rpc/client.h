@@ -39,10 +39,16 @@ typedef struct tsp_client {
   tsp_seat *seat; /* Once it has been joined. */
   bool has_turn;
   tsp_watch watch;
-  tsp_buffer *reply; /* While one is open. */
+  tsp_metatrace *metatrace; /* If its session is recording one. */
+  tsp_buffer *reply;        /* While one is open. */
 } tsp_client;
 
 tsp_engine *tsp_client_engine(const tsp_client *client);
+
+/* NULL, which the recorder accepts, unless the request in hand is part of a metatrace. */
+static inline tsr_recorder *tsp_client_recorder(const tsp_client *client) {
+  return tsp_metatrace_recorder(client->metatrace);
+}
 
 /* Fails if the client has gone, or if a request that is watched is to stop. */
 tsp_status tsp_client_check(tsp_client *client, tsp_error *err);

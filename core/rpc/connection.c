@@ -80,7 +80,10 @@ static void work(void *context) {
   }
   stop_input(connection);
   tsp_outbox_end(outbox, status == TSP_BAD_INPUT ? TSP_READ_FATAL : TSP_READ_DROPPED);
-  tsp_client_move_to(&connection->client, NULL);
+  tsp_client *client = &connection->client;
+  tsp_client_move_to(client, NULL);
+  tsp_metatrace_release(
+      tsp_metatraces_take(client->service->metatraces, (tsp_metatrace_owner){NULL, client->id}));
 }
 
 static void destroy_monitor(void *monitor) {
@@ -174,6 +177,14 @@ void tsp_rpc_connection_end(tsp_rpc_connection *connection) {
   tsp_monitor_enter(&connection->monitor);
   connection->is_ending = true;
   tsp_monitor_leave_changed(&connection->monitor);
+}
+
+void tsp_rpc_connection_cancel(tsp_rpc_connection *connection) {
+  tsp_cancels_add(&connection->client.cancels, connection->lookout.frame_count + 1, 0);
+}
+
+bool tsp_rpc_connection_await_reply(tsp_rpc_connection *connection, uint64_t ms) {
+  return tsp_outbox_await(&connection->client.outbox, ms);
 }
 
 tsp_read tsp_rpc_connection_read(tsp_rpc_connection *connection, tsp_str *reply) {

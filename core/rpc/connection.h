@@ -5,7 +5,7 @@
  *   a stream, such as a pipe    one thread calls write, write, ..., end, while another reads
  *   an exchange, as in HTTP     begin_exchange, write, ..., end, then read up to TSP_READ_END
  *
- * Threads: one writer and one reader. Any thread may close. */
+ * Threads: one writer and one reader. Any thread may cancel or close. */
 #pragma once
 
 #include "core/rpc/outbox.h"
@@ -49,6 +49,12 @@ bool tsp_rpc_connection_write(tsp_rpc_connection *connection, tsp_str bytes);
 
 /* The reader gets TSP_READ_END once what has been written is answered. */
 void tsp_rpc_connection_end(tsp_rpc_connection *connection);
+
+/* As a cancel with no id among a stream's requests, but it has no reply. */
+void tsp_rpc_connection_cancel(tsp_rpc_connection *connection);
+
+/* Gives back the last reply, and waits up to `ms` until a read would not wait. */
+bool tsp_rpc_connection_await_reply(tsp_rpc_connection *connection, uint64_t ms);
 
 /* Waits for the next reply, which is borrowed until the next call. */
 tsp_read tsp_rpc_connection_read(tsp_rpc_connection *connection, tsp_str *reply);

@@ -10,8 +10,8 @@
 enum { TSP_CANCEL_FRAME_LIMIT = 128 }; /* A larger one waits its turn. */
 
 typedef struct tsp_lookout {
-  uint64_t frame_count; /* Frames are numbered from 1. */
-  uint64_t to_skip;     /* Of a large frame. */
+  _Atomic uint64_t frame_count; /* Frames are numbered from 1. Any thread may read this. */
+  uint64_t to_skip;             /* Of a large frame. */
   size_t size;
   uint8_t frame[TSP_CANCEL_FRAME_LIMIT]; /* The start of the next one. */
 } tsp_lookout;

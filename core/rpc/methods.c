@@ -17,8 +17,6 @@ typedef struct lacking_method {
 static const lacking_method lacking_methods[] = {
     {TSP__PB__METHOD__COMPUTE_METRIC, "metrics", &tsp__pb__metric_result__descriptor},
     {TSP__PB__METHOD__GET_METRIC_DESCRIPTORS, "metrics", NULL},
-    {TSP__PB__METHOD__ENABLE_METATRACE, "metatracing", NULL},
-    {TSP__PB__METHOD__READ_METATRACE, "metatracing", &tsp__pb__metatrace_result__descriptor},
     {TSP__PB__METHOD__SUMMARIZE, "trace summaries", &tsp__pb__summary_result__descriptor},
     {TSP__PB__METHOD__CREATE_SUMMARIZER, "summarizers",
      &tsp__pb__create_summarizer_result__descriptor},
@@ -109,7 +107,6 @@ static tsp_status answer_restore(tsp_client *client, tsp_error *err) {
 }
 
 static tsp_status answer_status(tsp_client *client, tsp_error *err) {
-  static char version[] = TSP_VERSION_TEXT;
   tsp_engine *engine = tsp_client_engine(client);
   Tsp__Pb__StatusResult result = TSP__PB__STATUS_RESULT__INIT;
   tsp_error failure;
@@ -120,7 +117,7 @@ static tsp_status answer_status(tsp_client *client, tsp_error *err) {
   tsp_engine_describe_trace(engine, name, sizeof name);
   tsp_client_let_go(client);
   result.loaded_trace_name = name;
-  result.human_readable_version = version;
+  result.human_readable_version = (char *)tsp_version_text;
   result.has_api_version = true;
   result.api_version = TSP_RPC_API_VERSION;
   result.has_is_read_only = result.is_read_only = is_read_only(client);
@@ -171,6 +168,30 @@ static tsp_status answer_register(tsp_client *client, const Tsp__Pb__Rpc *reques
                        status == TSP_OK ? NULL : failure.message, err);
 }
 
+static tsp_metatrace_owner owner_of(const tsp_client *client) {
+  return (tsp_metatrace_owner){client->session_name, client->id};
+}
+
+static tsp_status answer_enable_metatrace(tsp_client *client, tsp_error *err) {
+  tsp_error failure;
+  if (tsp_metatraces_start(client->service->metatraces, owner_of(client), &failure) != TSP_OK)
+    return reply_invalid(client, failure.message, err);
+  return tsp_client_reply(client, NULL, err);
+}
+
+static tsp_status answer_read_metatrace(tsp_client *client, tsp_error *err) {
+  tsp_metatrace *metatrace = tsp_metatraces_take(client->service->metatraces, owner_of(client));
+  Tsp__Pb__MetatraceResult result = TSP__PB__METATRACE_RESULT__INIT;
+  tsp_error failure;
+  tsp_str trace;
+  if (tsp_metatrace_read(metatrace, &trace, &failure) != TSP_OK) result.error = failure.message;
+  result.has_metatrace = trace.size > 0;
+  result.metatrace = (ProtobufCBinaryData){trace.size, (uint8_t *)trace.data};
+  tsp_status status = tsp_client_reply(client, &result.base, err);
+  tsp_metatrace_release(metatrace);
+  return status;
+}
+
 static tsp_status dispatch(tsp_client *client, const Tsp__Pb__Rpc *request, tsp_error *err) {
   switch (client->method) {
     case TSP__PB__METHOD__APPEND: return answer_append(client, request, err);
@@ -178,6 +199,8 @@ static tsp_status dispatch(tsp_client *client, const Tsp__Pb__Rpc *request, tsp_
     case TSP__PB__METHOD__QUERY: return tsp_answer_query(client, request, err);
     case TSP__PB__METHOD__STATEMENT: return tsp_answer_statement(client, request, err);
     case TSP__PB__METHOD__RESTORE: return answer_restore(client, err);
+    case TSP__PB__METHOD__ENABLE_METATRACE: return answer_enable_metatrace(client, err);
+    case TSP__PB__METHOD__READ_METATRACE: return answer_read_metatrace(client, err);
     case TSP__PB__METHOD__STATUS: return answer_status(client, err);
     case TSP__PB__METHOD__RESET: return answer_reset(client, request->reset_args, err);
     case TSP__PB__METHOD__REGISTER_SQL_PACKAGE: return answer_register(client, request, err);
@@ -203,7 +226,13 @@ tsp_status tsp_answer(tsp_client *client, const Tsp__Pb__Rpc *request, tsp_error
   uint64_t start_ns = uv_hrtime();
   service->figures.requests++;
   service->figures.running_requests++;
+  if (client->method != TSP__PB__METHOD__READ_METATRACE)
+    client->metatrace = tsp_metatraces_hold(service->metatraces, owner_of(client));
+  tsr_begin(tsp_client_recorder(client), method_name(client->method));
   tsp_status status = dispatch(client, request, err);
+  tsr_end(tsp_client_recorder(client));
+  tsp_metatrace_release(client->metatrace);
+  client->metatrace = NULL;
   service->active_ms = tsp_now_ms();
   service->figures.running_requests--;
   if (client->options.on_answered && !client->session_name)

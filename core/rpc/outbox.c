@@ -43,11 +43,25 @@ static void take_back_reply(tsp_outbox *outbox) {
   uv_cond_broadcast(&outbox->monitor.changed);
 }
 
+static bool has_news(const tsp_outbox *outbox) {
+  return outbox->closed || outbox->sent < outbox->made || outbox->ending != TSP_READ_BYTES;
+}
+
+bool tsp_outbox_await(tsp_outbox *outbox, uint64_t ms) {
+  tsp_monitor_enter(&outbox->monitor);
+  take_back_reply(outbox);
+  for (uint64_t now = tsp_now_ms(), end = now + ms; !has_news(outbox) && now < end;
+       now = tsp_now_ms())
+    (void)tsp_monitor_wait_for(&outbox->monitor, end - now);
+  bool is_ready = has_news(outbox);
+  tsp_monitor_leave(&outbox->monitor);
+  return is_ready;
+}
+
 tsp_read tsp_outbox_read(tsp_outbox *outbox, tsp_str *reply) {
   tsp_monitor_enter(&outbox->monitor);
   take_back_reply(outbox);
-  while (!outbox->closed && outbox->sent == outbox->made && outbox->ending == TSP_READ_BYTES)
-    tsp_monitor_wait(&outbox->monitor);
+  while (!has_news(outbox)) tsp_monitor_wait(&outbox->monitor);
   tsp_read result = TSP_READ_BYTES;
   if (outbox->closed) {
     result = TSP_READ_DROPPED;

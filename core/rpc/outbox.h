@@ -38,6 +38,9 @@ void tsp_outbox_post(tsp_outbox *outbox);
 /* The sender gets `ending` after the replies so far. Only TSP_READ_END lets more follow. */
 void tsp_outbox_end(tsp_outbox *outbox, tsp_read ending);
 
+/* Takes back the last reply, and waits up to `ms` until a read would not wait. */
+bool tsp_outbox_await(tsp_outbox *outbox, uint64_t ms);
+
 /* Waits for the next reply, which is borrowed until the next call. */
 tsp_read tsp_outbox_read(tsp_outbox *outbox, tsp_str *reply);
 

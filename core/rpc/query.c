@@ -80,7 +80,11 @@ static tsp_status resume_budget(tsp_budget *budget, tsp_status status) {
 
 static tsp_status send_rows(void *context, tsp_error *err) {
   tsp_budget *budget = pause_budget();
-  return resume_budget(budget, send_batch(context, false, NULL, err));
+  query *q = context;
+  tsr_begin(tsp_client_recorder(q->client), "send batch");
+  tsp_status status = send_batch(q, false, NULL, err);
+  tsr_end(tsp_client_recorder(q->client));
+  return resume_budget(budget, status);
 }
 
 static char *copy_text(tsp_memory *memory, tsp_str text) {
@@ -141,7 +145,10 @@ static tsp_status on_tick(tsp_sink *sink, tsp_error *err) {
 static tsp_status run_statements(query *q, tsp_session *session, tsp_error *err) {
   do {
     TSP_TRY(tsp_client_check(q->client, err));
-    TSP_TRY(tsp_session_run(session, q->script, &q->offset, &q->sink, err));
+    tsr_begin(tsp_client_recorder(q->client), "statement");
+    tsp_status status = tsp_session_run(session, q->script, &q->offset, &q->sink, err);
+    tsr_end(tsp_client_recorder(q->client));
+    TSP_TRY(status);
   } while (!q->one_statement && tsp_script_has_statement(q->script, q->offset));
   return TSP_OK;
 }
@@ -219,7 +226,11 @@ static tsp_status answer(tsp_client *client, const tsp_query_arguments *argument
   tsp_batch_start(client->batch, 0, send_rows, &q);
 
   tsp_error failure;
+  tsp_metatrace_begin_sql(client->metatrace, "script",
+                          tsp_str_skip(q.script, TSP_MIN(offset, q.script.size)));
   tsp_status status = run(&q, &failure);
+  tsr_counter(tsp_client_recorder(client), "rows", (double)q.row_count);
+  tsr_end(tsp_client_recorder(client));
   if (status != TSP_OK) q.stop_reason = client->watch.reason;
   tsp_client_let_go(client);
   tsp_service_count_query(client->service, outcome_of(&q, status), q.row_count,

@@ -30,6 +30,7 @@ tsp_status tsp_service_new(const tsp_service_options *options, tsp_service **out
   tsp_engine_options engine = options->engine;
   engine.quota = &service->quota;
   tsp_status status = tsp_engine_new(&engine, &service->engine, err);
+  if (status == TSP_OK) status = tsp_metatraces_new(&service->metatraces, err);
   if (status == TSP_OK && engine.traces.count) tsp_engine_expect_load(service->engine);
   if (status == TSP_OK && options->root)
     status = tsp_shelf_new(options->root, &engine, &service->shelf, err);
@@ -44,6 +45,7 @@ void tsp_service_free(tsp_service *service) {
   if (!service) return;
   tsp_shelf_free(service->shelf);
   tsp_engine_free(service->engine);
+  tsp_metatraces_free(service->metatraces);
   free(service);
 }
 
@@ -67,6 +69,7 @@ void tsp_service_count_query(tsp_service *service, tsp_query_outcome outcome, ui
 
 uint64_t tsp_service_tidy(tsp_service *service) {
   uint64_t idle_ms = service->limits.session_idle_ms;
+  tsp_metatraces_expire(service->metatraces, idle_ms);
   tsp_sessions_expire(tsp_engine_sessions(service->engine), idle_ms);
   if (service->shelf) tsp_shelf_tidy(service->shelf, idle_ms);
   if (service->figures.running_requests ||

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "core/rpc/limits.h"
+#include "core/rpc/metatrace.h"
 #include "core/rpc/shelf.h"
 
 typedef struct tsp_service_options {
@@ -40,6 +41,7 @@ typedef struct tsp_service {
   const char *root;
   tsp_engine *engine; /* Of the trace on the command line, or an uploaded one. */
   tsp_shelf *shelf;   /* NULL without a root. */
+  tsp_metatraces *metatraces;
   tsp_seat_quota quota;
   tsp_figures figures;
   _Atomic uint64_t client_count, active_ms;

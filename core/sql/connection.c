@@ -35,6 +35,14 @@ static void release(void *block) {
   system_heap.xFree(block);
 }
 
+static uv_once_t configured = UV_ONCE_INIT;
+
+static void leave_library_alone(void) {}
+
+void tsp_connection_share_sqlite(void) {
+  uv_once(&configured, leave_library_alone);
+}
+
 static void configure_library(void) {
   /* Counting memory takes a process-wide lock on every allocation. */
   sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
@@ -68,8 +76,7 @@ static int forbid_files(void *context, int action, const char *first, const char
 }
 
 tsp_status tsp_connection_open(bool allow_file_access, sqlite3 **out, tsp_error *err) {
-  static uv_once_t once = UV_ONCE_INIT;
-  uv_once(&once, configure_library);
+  uv_once(&configured, configure_library);
   int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
   if (sqlite3_open_v2(":memory:", out, flags, NULL) != SQLITE_OK) return tsp_fail_no_memory(err);
   sqlite3 *db = *out;

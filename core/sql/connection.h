@@ -7,6 +7,10 @@
 
 #include "core/base/status.h"
 
+/* For a process that has other users of SQLite. If this comes before the first connection, SQLite's
+ * process-wide settings are left alone, and so its heap is charged to no budget. */
+void tsp_connection_share_sqlite(void);
+
 /* The caller closes `*out`, even after a failure. */
 tsp_status tsp_connection_open(bool allow_file_access, sqlite3 **out, tsp_error *err);
 

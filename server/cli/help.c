@@ -101,5 +101,5 @@ tsp_status tsp_print_help(const char *command, tsp_error *err) {
 }
 
 void tsp_print_version(void) {
-  printf("%s\nTrace Processor RPC API version: %d\n", TSP_VERSION_TEXT, TSP_RPC_API_VERSION);
+  printf("%s\nTrace Processor RPC API version: %d\n", tsp_version_text, TSP_RPC_API_VERSION);
 }

@@ -23,8 +23,7 @@ static enum MHD_Result respond_home(tsp_http_client *client) {
   if (tsp_http_wants_page(client)) return tsp_http_respond_page(client, MHD_HTTP_OK);
   return tsp_http_respond_text(
       client, MHD_HTTP_OK,
-      "Tracespool " TSP_VERSION
-      ": a trace processor that speaks Perfetto's RPC protocol.\n\n%s\n\n"
+      "Tracespool %s: a trace processor that speaks Perfetto's RPC protocol.\n\n%s\n\n"
       "Query it from Python (pip install perfetto):\n\n"
       "  from perfetto.trace_processor import TraceProcessor\n"
       "  tp = TraceProcessor(addr='localhost:%u')\n"
@@ -32,6 +31,7 @@ static enum MHD_Result respond_home(tsp_http_client *client) {
       "Routes: /status /query /parse /notify_eof /restore_initial_tables /cancel /rpc /websocket\n"
       "        /metrics /captures\n"
       "With --root, they serve the capture NAME under /t/NAME/.\n",
+      tsp_version,
       tsp_web_page.policy ? "Open this address in a browser for timelines, flame graphs and SQL."
                           : "This build has no browser UI: it was made with WITHOUT=web.",
       client->server->listeners.port);
@@ -50,11 +50,6 @@ static enum MHD_Result refuse_export(tsp_http_client *client) {
   return tsp_http_respond(
       client, MHD_HTTP_NOT_IMPLEMENTED, TSP_HTTP_TEXT,
       MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, sizeof text, read_then_fail, text, NULL));
-}
-
-static enum MHD_Result refuse_metatrace(tsp_http_client *client) {
-  return tsp_http_respond_text(client, MHD_HTTP_NOT_IMPLEMENTED,
-                               "Tracespool does not support metatracing\n");
 }
 
 static enum MHD_Result respond_preflight(tsp_http_client *client) {
@@ -90,7 +85,7 @@ static const tsp_route routes[] = {
     {"/compute_metric", .bare_method = TSP__PB__METHOD__COMPUTE_METRIC},
     {"/trace_summary", .bare_method = TSP__PB__METHOD__SUMMARIZE},
     {"/disable_and_read_metatrace", .bare_method = TSP__PB__METHOD__READ_METATRACE},
-    {"/enable_metatrace", .respond = refuse_metatrace},
+    {"/enable_metatrace", .bare_method = TSP__PB__METHOD__ENABLE_METATRACE},
     {"/export", .respond = refuse_export},
 };
 

@@ -133,15 +133,14 @@ def test_a_failed_load_leaves_the_daemon_usable(client):
 
 
 def test_other_methods_never_look_successful(client):
-    error_fields = {5: (205, 2), 9: (209, 2), 15: (214, 3), 16: (215, 2)}
+    error_fields = {5: (205, 2), 15: (214, 3), 16: (215, 2)}
     error_fields |= {17: (216, 2), 18: (217, 6), 19: (218, 1), 21: (220, 2)}
     for method, (result, error) in error_fields.items():
         reply = client.call(method)
         assert reply[3] == [method]
         assert "does not support" in text(parse(reply[result][0]), error)
-    for method in (6, 8):
-        reply = client.call(method)
-        assert reply[4] == [method] and "does not support" in text(reply, 1000)
+    reply = client.call(6)
+    assert reply[4] == [6] and "does not support" in text(reply, 1000)
     for method in (0, 4, 12, 14, 999):
         reply = client.call(method)
         assert reply[3] == reply[4] == [method]

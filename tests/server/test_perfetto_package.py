@@ -38,13 +38,19 @@ def test_it_connects_to_a_running_daemon(tmp_path):
             assert names(processor) == ["second"]
 
 
-def test_it_raises_for_what_is_not_supported(tmp_path):
+def test_it_reads_a_metatrace(query):
     with Daemon() as daemon, TraceProcessor(addr=f"localhost:{daemon.port}") as processor:
         processor.enable_metatrace()
+        processor.query("SELECT 1")
+        trace = processor.disable_and_read_metatrace()
+    assert query(trace, "SELECT name FROM slice WHERE depth = 0").rows == [("QUERY",)]
+
+
+def test_it_raises_for_what_is_not_supported(tmp_path):
+    with Daemon() as daemon, TraceProcessor(addr=f"localhost:{daemon.port}") as processor:
         for call in (
             lambda: processor.metric(["android_cpu"]),
             lambda: processor.trace_summary(specs=[]),
-            processor.disable_and_read_metatrace,
         ):
             with pytest.raises(TraceProcessorException, match="does not support"):
                 call()
