@@ -4,7 +4,8 @@ import subprocess
 
 import pytest
 
-from tests.support.shell import BINARY, ROOT, TIMEOUT_S, query
+from tests.support.compiler import compile_program
+from tests.support.shell import TIMEOUT_S, query
 
 LIMIT = 16384
 PROBLEMS = "SELECT name FROM stats WHERE value AND severity != 'info'"
@@ -12,14 +13,8 @@ PROBLEMS = "SELECT name FROM stats WHERE value AND severity != 'info'"
 
 @pytest.fixture(scope="module")
 def recording(tmp_path_factory):
-    program = tmp_path_factory.mktemp("recorder") / "recording"
-    flags = ["-std=c11", "-Wall", "-Wextra", "-Wpedantic", "-Werror", "-pthread", "-I", ROOT]
-    if BINARY.endswith("/address/trace_processor"):
-        flags += ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
-    if BINARY.endswith("/thread/trace_processor"):
-        flags += ["-fsanitize=thread"]
-    sources = [ROOT / "tests/clients/c/recording.c", ROOT / "clients/c/tracespool_recorder.c"]
-    subprocess.run(["cc", *flags, *sources, "-o", program], check=True)
+    sources = "tests/clients/c/recording.c", "clients/c/tracespool_recorder.c"
+    program = compile_program(tmp_path_factory.mktemp("recorder") / "recording", *sources)
     return lambda *arguments: subprocess.check_output([program, *arguments], timeout=TIMEOUT_S)
 
 
