@@ -121,6 +121,7 @@ class QueryMaker:
             s,
             f"upper({s})",
             f"({s} || {self.column('k')})",
+            f"printf('%s %s %s', {s}, {self.column('s', 'r')}, {self.column('k')})",
             f"coalesce({s}, {self.one(*TEXTS)})",
             lambda: f"CASE WHEN {self.test(0)} THEN {s} ELSE {self.column('s')} END",
             f"CAST({self.column('k', 's')} AS TEXT)",

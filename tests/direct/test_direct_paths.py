@@ -29,6 +29,7 @@ WHOLLY_DIRECT = [
     "SELECT id FROM slice WHERE ts BETWEEN trace_start() + 1 AND 1_000 * 20 AND name GLOB 'a*'",
     "SELECT dur AS ts, id FROM slice ORDER BY ts DESC, 2 LIMIT 3, 4",
     "SELECT name, tid, pid FROM thread_slice WHERE tid = 3 ORDER BY id",
+    "SELECT category || ':' || name, tid || ' ' || upper(name) FROM thread_slice ORDER BY id",
     "SELECT type, input_id FROM slice LIMIT 2",
     "SELECT s.id FROM thread t JOIN thread_track k USING (utid) JOIN slice s ON track_id = k.id "
     "ORDER BY 1",

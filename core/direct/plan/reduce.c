@@ -196,9 +196,12 @@ static bool fill(reducer *self, const uint32_t *positions, tsp_table_maker *make
   tsp_cell *results = tsp_alloc(graph->memory, width * most * sizeof *results);
   for (size_t first = 0; first < grouping->count; first += most) {
     size_t count = TSP_MIN(grouping->count - first, most);
+    size_t groups[TSP_BLOCK_ROWS];
     tsp_row rows[TSP_BLOCK_ROWS];
-    for (size_t i = 0; i < count; i++)
-      rows[i] = grouping->rows[positions ? positions[first + i] : first + i];
+    for (size_t i = 0; i < count; i++) {
+      groups[i] = positions ? positions[first + i] : first + i;
+      rows[i] = grouping->rows[groups[i]];
+    }
     tsp_evaluator_start(&batch, rows, count, false);
     for (size_t c = 0; c < width; c++) {
       column of = self->columns.items[c];
@@ -210,7 +213,7 @@ static bool fill(reducer *self, const uint32_t *positions, tsp_table_maker *make
         const tsp_aggregate *aggregate = &grouping->aggregates.items[of.aggregate - 1];
         tsp_type type = tsp_aggregate_type(aggregate);
         for (size_t i = 0; i < count; i++)
-          results[c * most + i] = grouping->results[of.aggregate - 1][positions[first + i]];
+          results[c * most + i] = grouping->results[of.aggregate - 1][groups[i]];
         cells[type] = results + c * most;
         of.field.parts[type] =
             type == TSP_STRING ? aggregate->node : tsp_node_constant(graph, type, 0);

@@ -31,7 +31,7 @@ typedef struct job {
       out[i] = (result);                                \
     }                                                   \
   }
-#define STRICT(name, result) KERNEL(name, (a == TSP_NULL) | (b == TSP_NULL) ? TSP_NULL : (result))
+#define STRICT(name, result) KERNEL(name, ((a == TSP_NULL) | (b == TSP_NULL)) ? TSP_NULL : (result))
 #define WRAPPING(operator) ((tsp_cell)((uint64_t)a operator(uint64_t) b))
 #define OF_REALS(operator) tsp_real_cell(tsp_cell_real(a) operator tsp_cell_real(b))
 
@@ -77,8 +77,8 @@ STRICT(greater, a > b)
 STRICT(not_greater, a <= b)
 STRICT(negate, a == 0)
 KERNEL(is_null, a == TSP_NULL)
-KERNEL(both, is_false(a) | is_false(b) ? 0 : (a == TSP_NULL) | (b == TSP_NULL) ? TSP_NULL : 1)
-KERNEL(either, tsp_is_true(a) | tsp_is_true(b) ? 1 : a | b)
+KERNEL(both, (is_false(a) | is_false(b)) ? 0 : ((a == TSP_NULL) | (b == TSP_NULL)) ? TSP_NULL : 1)
+KERNEL(either, (tsp_is_true(a) | tsp_is_true(b)) ? 1 : a | b)
 KERNEL(coalesce, a == TSP_NULL ? b : a)
 
 TSP_VECTORIZED static void choose(job work) {
