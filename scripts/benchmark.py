@@ -4,9 +4,12 @@
   peer        ../shared/bench/compare, which generates the traces and has the queries
   transports  each stream over HTTP and WebSocket, beside stdio
   duckdb      the other queries in DuckDB, on the same rows
+  library     a C program that works on each row, over a pipe and through libtracespool
+  recorder    the cost of an event in the recorder of clients/c
 
-Without ../shared, give --trace: the last two parts then run a few queries on its slices. The exit
-status is 1 if answers differ, or if a transport has less than 70% of the rate of stdio.
+Without ../shared, give --trace: the other parts then run a few queries on its slices. The exit
+status is 1 if answers differ, if a transport has less than 70% of the rate of stdio, or if an event
+takes the recorder 100 ns.
 """
 
 import argparse
@@ -21,12 +24,12 @@ from statistics import median
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from scripts.bench import duck
+from scripts.bench import c_clients, duck
 from scripts.bench.markdown import amount, print_table, times
 from scripts.bench.transports import over_network, over_stdio
 from tests.support.shell import ROOT
 
-PARTS = ["peer", "transports", "duckdb"]
+PARTS = ["peer", "transports", "duckdb", "library", "recorder"]
 LEAST_SHARE_OF_STDIO = 0.7
 STREAMS_PER_RUN = 3  # They are short, and vary more than the rest.
 SLICE_QUERIES = {
@@ -131,6 +134,15 @@ def compare_with_duckdb(options: argparse.Namespace, workloads: list[Workload]) 
     print_table(f"DuckDB {duck.VERSION}", ["Query", "Tracespool", "DuckDB", "Ratio"], rows)
 
 
+def compare_library(options: argparse.Namespace, workloads: list[Workload]) -> Iterator[str]:
+    traces = {workload.name: workload.trace for workload in workloads}
+    return c_clients.compare_library_with_pipe(options.binary, traces, options.runs)
+
+
+def measure_recorder(options: argparse.Namespace, _: list[Workload]) -> Iterator[str]:
+    return c_clients.measure_recorder(options.runs)
+
+
 def parse_options() -> tuple[argparse.Namespace, list[Workload]]:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
@@ -165,7 +177,8 @@ def parse_options() -> tuple[argparse.Namespace, list[Workload]]:
 
 def main() -> None:
     options, workloads = parse_options()
-    parts = zip(PARTS, (compare_with_peer, compare_transports, compare_with_duckdb), strict=True)
+    comparisons = compare_with_peer, compare_transports, compare_with_duckdb, compare_library
+    parts = zip(PARTS, (*comparisons, measure_recorder), strict=True)
     faults = [f for name, part in parts if name in options.parts for f in part(options, workloads)]
     sys.exit("\n".join(faults) or 0)
 
