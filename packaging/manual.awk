@@ -79,7 +79,7 @@ function print_bash(    i, pattern, flags, commands) {
 }
 
 function zsh_text(text) {
-  gsub(/[][:]/, "\\\\&", text)
+  gsub(/\[|\]|:/, "\\\\&", text)
   gsub(/'/, "'\\''", text)
   return text
 }
