@@ -2,6 +2,7 @@
 # make SANITIZE=address      build/address/trace_processor, under ASan and UBSan (or SANITIZE=thread)
 # make unit [SANITIZE=...]   builds and runs the C tests
 # make WITHOUT='libdw ...'   leaves out optional libraries that are installed; `make clean` first
+# make windows               build/windows/trace_processor.exe and tracespool.dll: see docs/windows.md
 # make WITHOUT=web           leaves out the browser UI, and so needs no Node.js
 
 VERSION := $(file <VERSION)
@@ -10,7 +11,7 @@ BUILD := build$(if $(SANITIZE),/$(SANITIZE))
 OPTIONAL := $(foreach name,$(filter-out $(WITHOUT),libdw libtraceevent babeltrace2),\
   $(shell pkg-config --exists $(name) && echo $(name)))
 PACKAGES := sqlite3 libuv libprotobuf-c libmicrohttpd libedit zlib libzstd libpcre2-8 gnutls libarchive libdeflate \
-  $(OPTIONAL) $(if $(filter libdw,$(OPTIONAL)),libelf)
+  nettle $(OPTIONAL) $(if $(filter libdw,$(OPTIONAL)),libelf)
 
 SANITIZE_address := -fsanitize=address,undefined -fno-sanitize-recover=all
 SANITIZE_thread := -fsanitize=thread
@@ -88,7 +89,7 @@ $(BUILD)/tests/fuzz/findings_test: $(BUILD)/tests/fuzz/findings_test.o $(FUZZ_TA
 $(BUILD)/fuzzer: $(FUZZ_DRIVER) $(FUZZ_TARGETS) $(BUILD)/libcore.a
 	$(LINK) -fsanitize=fuzzer -o $@ $^ $(LDLIBS)
 
-include clients/web/web.mk library/library.mk
+include clients/web/web.mk library/library.mk packaging/windows/windows.mk
 
 unit: $(TESTS)
 	@set -e; for test in $^; do $$test; done

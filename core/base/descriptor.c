@@ -1,5 +1,6 @@
 #include "core/base/descriptor.h"
 
+#ifndef _WIN32
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -46,10 +47,6 @@ bool tsp_descriptor_hung_up(int descriptor) {
   return has_event(descriptor, 0, 0);
 }
 
-bool tsp_descriptor_input_ended(int descriptor) {
-  return has_event(descriptor, POLLRDHUP, 0);
-}
-
 void tsp_descriptor_widen_pipe(int descriptor, int size) {
   (void)fcntl(descriptor, F_SETPIPE_SZ, size);
 }
@@ -57,3 +54,4 @@ void tsp_descriptor_widen_pipe(int descriptor, int size) {
 void tsp_descriptor_survive_hang_ups(void) {
   (void)signal(SIGPIPE, SIG_IGN);
 }
+#endif

@@ -3,19 +3,14 @@
  * mappings are shared, dropping their pages at any moment loses nothing. */
 #include "core/base/spill.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/mman.h>
-#include <sys/resource.h>
-#include <unistd.h>
-#include <uv.h>
+
+#include "core/base/files.h"
+#include "core/base/pages.h"
+#include "core/base/system.h"
 
 enum {
   LEAST_SPILLED_BYTES = 2 << 10, /* Each takes whole pages. */
@@ -41,7 +36,7 @@ static _Atomic int64_t in_memory;
 static atomic_uint failures;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* Guards the rest. */
-static char spill_folder[PATH_MAX];
+static char spill_folder[TSP_PATH_BYTES];
 static tsp_extent ring = {.previous = &ring, .next = &ring};
 static tsp_extent *newest; /* Of those that are shared. */
 static size_t mapped_bytes;
@@ -49,42 +44,22 @@ static int64_t program_bytes; /* Resident pages of code, which are of files too.
 static bool is_trimming;
 static int last_error;
 
-static size_t page_size(void) {
-  return (size_t)sysconf(_SC_PAGESIZE);
-}
-
-typedef struct residence {
-  int64_t anonymous, of_files;
-} residence;
-
-static residence measure(void) {
-  char text[128] = {0};
-  int file = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
-  if (file < 0) return (residence){0};
-  (void)!read(file, text, sizeof text - 1);
-  close(file);
-  char *rest = text + strcspn(text, " ");
-  int64_t all = strtoll(rest, &rest, 10) * (int64_t)page_size();
-  int64_t of_files = strtoll(rest, NULL, 10) * (int64_t)page_size();
-  return (residence){all - of_files, of_files};
-}
-
 /* Files keep a part of the limit whatever else the process holds, or nothing would advance. */
-static int64_t allowance(residence now) {
+static int64_t allowance(tsp_residence now) {
   int64_t least = TSP_MAX(limit / 4, LEAST_ALLOWANCE) + program_bytes;
   return TSP_MAX(limit - limit / 16 - now.anonymous, least);
 }
 
 static void drop_pages(tsp_access access) {
   for (const tsp_extent *at = ring.next; at != &ring; at = at->next)
-    if (at->access == access) (void)madvise(at->bytes, at->size, MADV_DONTNEED);
+    if (at->access == access) tsp_pages_evict(at->bytes, at->size);
 }
 
 /* A hash table that is in use comes back at once, a fault at a time, so it is dropped rarely. */
 static void trim(void) {
   static uint64_t next_full_ns;
   drop_pages(TSP_ACCESS_IN_ORDER);
-  residence now = measure();
+  tsp_residence now = tsp_pages_resident();
   if (now.of_files <= allowance(now) || uv_hrtime() < next_full_ns) return;
   drop_pages(TSP_ACCESS_SCATTERED);
   next_full_ns = uv_hrtime() + FULL_TRIM_MS * 1000000ULL;
@@ -94,7 +69,7 @@ static void trim(void) {
 static void *keep_trim(void *unused) {
   int64_t last = 0;
   for (unsigned calm = 0;; uv_sleep(calm < CHECKS_UNTIL_IDLE ? BUSY_MS : IDLE_MS)) {
-    residence now = measure();
+    tsp_residence now = tsp_pages_resident();
     calm = now.of_files == last ? TSP_MIN(calm + 1, CHECKS_UNTIL_IDLE) : 0;
     last = now.of_files;
     pthread_mutex_lock(&lock);
@@ -105,11 +80,11 @@ static void *keep_trim(void *unused) {
   }
 }
 
-static tsp_extent *map_extent(int file, size_t size, int protection) {
+/* Takes over the mapping. */
+static tsp_extent *add_extent(void *bytes, size_t size) {
   tsp_extent *extent = malloc(sizeof *extent);
-  void *bytes = extent ? mmap(NULL, size, protection, MAP_SHARED, file, 0) : MAP_FAILED;
-  if (bytes == MAP_FAILED) {
-    free(extent);
+  if (!extent) {
+    tsp_pages_unmap_file(bytes, size);
     return NULL;
   }
   *extent = (tsp_extent){ring.previous, &ring, bytes, .size = size};
@@ -122,18 +97,13 @@ static tsp_extent *map_extent(int file, size_t size, int protection) {
 }
 
 static tsp_extent *new_extent(size_t size) {
-  char path[PATH_MAX + sizeof "/.spill-XXXXXX"];
-  (void)snprintf(path, sizeof path, "%s/.spill-XXXXXX", spill_folder);
-  int file = mkostemp(path, O_CLOEXEC);
-  int error = file < 0 || unlink(path) != 0 ? errno : EINTR;
-  while (error == EINTR) error = posix_fallocate(file, 0, (off_t)size);
-  tsp_extent *extent = error ? NULL : map_extent(file, size, PROT_READ | PROT_WRITE);
-  if (file >= 0) close(file);
-  if (error) {
-    last_error = error;
-    failures++;
-  }
-  return extent;
+  void *bytes = NULL;
+  int error = tsp_pages_map_scratch(spill_folder, size, &bytes);
+  if (!error) return add_extent(bytes, size);
+  if (error == UV_ENOMEM) return NULL; /* The disk is not to blame. */
+  last_error = error;
+  failures++;
+  return NULL;
 }
 
 static void leave(tsp_extent *extent) {
@@ -147,7 +117,7 @@ static void leave(tsp_extent *extent) {
   }
   pthread_mutex_unlock(&lock);
   if (!is_empty) return;
-  (void)munmap(extent->bytes, extent->size);
+  tsp_pages_unmap_file(extent->bytes, extent->size);
   free(extent);
 }
 
@@ -157,16 +127,14 @@ static void stop_in_child(void) {
 }
 
 void tsp_spill_set_limit(uint64_t bytes, const char *folder) {
-  struct rlimit data; /* Threads' stacks count against it too. */
-  if (getrlimit(RLIMIT_DATA, &data) == 0) bytes = TSP_MIN(bytes, data.rlim_cur / 4 * 3);
-  if (!folder || access(folder, W_OK | X_OK) != 0) folder = getenv("TMPDIR");
+  bytes = TSP_MIN(bytes, tsp_pages_allowed() / 4 * 3); /* Threads' stacks count against it too. */
+  if (!folder || !tsp_can_write(folder)) folder = tsp_scratch_folder();
   pthread_mutex_lock(&lock);
   if (!limit) {
-    (void)snprintf(spill_folder, sizeof spill_folder, "%s",
-                   folder && *folder ? folder : "/var/tmp");
-    (void)signal(SIGXFSZ, SIG_IGN); /* A limit on the size of files is one more full disk. */
+    (void)snprintf(spill_folder, sizeof spill_folder, "%s", folder);
+    tsp_survive_size_limits();
     (void)pthread_atfork(NULL, NULL, stop_in_child);
-    program_bytes = measure().of_files;
+    program_bytes = tsp_pages_resident().of_files;
     limit = (int64_t)TSP_MIN(bytes, INT64_MAX);
   }
   pthread_mutex_unlock(&lock);
@@ -183,15 +151,15 @@ bool tsp_spill_is_due(size_t size, tsp_access access) {
 }
 
 static size_t whole_pages(size_t size) {
-  return (size + page_size() - 1) / page_size() * page_size();
+  return (size + tsp_page_size() - 1) / tsp_page_size() * tsp_page_size();
 }
 
 /* Reading ahead while it is filled would make its pages megabytes large, and then a merge of many
  * sort runs would keep that much resident for each. */
 static void start_shared_extent(size_t size) {
-  if (newest) (void)madvise(newest->bytes, newest->size, MADV_NORMAL);
+  if (newest) tsp_pages_read_ahead(newest->bytes, newest->size, true);
   newest = new_extent(size);
-  if (newest) (void)madvise(newest->bytes, newest->size, MADV_RANDOM);
+  if (newest) tsp_pages_read_ahead(newest->bytes, newest->size, false);
 }
 
 void *tsp_spill_alloc(size_t size, tsp_access access, tsp_extent **extent) {
@@ -214,13 +182,15 @@ void *tsp_spill_alloc(size_t size, tsp_access access, tsp_extent **extent) {
 }
 
 void tsp_spill_release(tsp_extent *extent, void *pages, size_t size) {
-  if (whole_pages(size) < extent->size) (void)madvise(pages, whole_pages(size), MADV_REMOVE);
+  if (whole_pages(size) < extent->size) tsp_pages_discard(pages, whole_pages(size));
   leave(extent);
 }
 
 tsp_extent *tsp_spill_map_file(int descriptor, size_t size, const void **bytes) {
+  void *pages = tsp_pages_map_file(descriptor, size);
+  if (!pages) return NULL;
   pthread_mutex_lock(&lock);
-  tsp_extent *extent = map_extent(descriptor, size, PROT_READ);
+  tsp_extent *extent = add_extent(pages, size);
   if (extent) {
     extent->users = 1;
     *bytes = extent->bytes;
@@ -243,7 +213,7 @@ bool tsp_spill_explain(unsigned since, tsp_error *err) {
   tsp_error_set(err,
                 "the trace does not fit in --max-memory, and the rest cannot be written to %s: %s. "
                 "--cache or TMPDIR names another folder",
-                spill_folder, strerror(last_error));
+                spill_folder, uv_strerror(last_error));
   pthread_mutex_unlock(&lock);
   return true;
 }

@@ -9,20 +9,16 @@
 #include "core/cache/cache.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
-#include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
 #include "core/base/descriptor.h"
+#include "core/base/files.h"
 #include "core/base/parallel.h"
 #include "core/base/spill.h"
+#include "core/base/system.h"
 #include "core/cache/image.h"
 #include "core/cache/prune.h"
 
@@ -46,8 +42,8 @@ typedef struct open_file {
 
 static void close_file(void *context) {
   open_file *file = context;
-  if (file->path) (void)unlink(file->path);
-  if (file->descriptor >= 0) close(file->descriptor);
+  if (file->path) (void)tsp_unlink(file->path);
+  if (file->descriptor >= 0) tsp_close(file->descriptor);
   *file = (open_file){-1, NULL};
 }
 
@@ -59,7 +55,7 @@ static open_file *new_file(tsp_memory *memory) {
 }
 
 static bool read_at(int descriptor, void *into, size_t size, uint64_t offset) {
-  return pread(descriptor, into, size, (off_t)offset) == (ssize_t)size;
+  return tsp_read_at(descriptor, into, size, (int64_t)offset) == (ssize_t)size;
 }
 
 static uint64_t image_offset(const header *head) {
@@ -97,24 +93,25 @@ static bool digest(const tsp_cache_entry *entry, int descriptor, uint64_t size, 
 /* A seal that is torn or missing costs only time. */
 static void write_seal(const tsp_cache_entry *entry, uint64_t fingerprint) {
   if (!fingerprint) return;
-  uint64_t seal = fingerprint ^ tsp_boot_fingerprint();
-  (void)unlink(entry->seal_path);
-  int file = open(entry->seal_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+  uint64_t seal = fingerprint ^ tsp_boot_id();
+  (void)tsp_unlink(entry->seal_path);
+  int file = tsp_open(entry->seal_path, UV_FS_O_WRONLY | UV_FS_O_CREAT | UV_FS_O_EXCL, 0600);
   if (file < 0) return;
   (void)tsp_descriptor_write(file, (tsp_str){(const char *)&seal, sizeof seal});
-  close(file);
+  tsp_close(file);
 }
 
 /* Another user's file is never believed: a digest shows damage, but anyone can make one. */
 static int open_own(const char *path, uint64_t *size) {
-  int file = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
-  struct stat status;
+  int file = tsp_open(path, UV_FS_O_RDONLY | UV_FS_O_NOFOLLOW | UV_FS_O_NONBLOCK, 0);
+  uv_stat_t status;
   if (file < 0) return -1;
-  if (fstat(file, &status) == 0 && S_ISREG(status.st_mode) && status.st_uid == geteuid()) {
-    *size = (uint64_t)status.st_size;
+  if (tsp_fstat(file, &status) == 0 && tsp_stat_is(&status, S_IFREG) &&
+      status.st_uid == tsp_user_id()) {
+    *size = status.st_size;
     return file;
   }
-  close(file);
+  tsp_close(file);
   return -1;
 }
 
@@ -124,8 +121,8 @@ static bool is_sealed(const tsp_cache_entry *entry, int descriptor) {
   int file = open_own(entry->seal_path, &size);
   if (file < 0) return false;
   bool is_read = read_at(file, &seal, sizeof seal, 0);
-  close(file);
-  return is_read && seal == (tsp_file_fingerprint(descriptor, false) ^ tsp_boot_fingerprint());
+  tsp_close(file);
+  return is_read && seal == (tsp_file_fingerprint(descriptor, false) ^ tsp_boot_id());
 }
 
 static bool is_intact(const tsp_cache_entry *entry, int descriptor, const header *head) {
@@ -189,10 +186,10 @@ tsp_trace *tsp_cache_open(const tsp_cache_entry *entry) {
 }
 
 void tsp_cache_make_folder(const char *folder) {
-  char path[PATH_MAX];
+  char path[TSP_PATH_BYTES];
   for (size_t size = 0; size < sizeof path; size++) {
     path[size] = '\0';
-    if (folder[size] == '/' || folder[size] == '\0') (void)mkdir(path, S_IRWXU);
+    if (tsp_is_separator(folder[size]) || folder[size] == '\0') (void)tsp_make_private_folder(path);
     if ((path[size] = folder[size]) == '\0') return;
   }
 }
@@ -211,26 +208,31 @@ static bool fill(const tsp_cache_entry *entry, int descriptor, tsp_str witnessed
   head->file_size = (uint64_t)lseek(descriptor, 0, SEEK_CUR);
   errno = EIO;
   return digest(entry, descriptor, head->file_size, &head->digest) &&
-         pwrite(descriptor, head, sizeof *head, 0) == sizeof *head;
+         tsp_write_at(descriptor, head, sizeof *head, 0) == sizeof *head;
+}
+
+static tsp_status fail_to_write(const tsp_cache_entry *entry, const char *cause, tsp_error *err) {
+  return tsp_fail(err, TSP_IO_ERROR, "cannot write to the cache in %s: %s", entry->folder, cause);
 }
 
 tsp_status tsp_cache_save(const tsp_cache_entry *entry, const tsp_witness *witness,
                           const tsp_trace *trace, tsp_error *err) {
   tsp_buffer witnessed = {.memory = entry->memory};
   if (!tsp_witness_write(witness, &witnessed)) return TSP_OK;
-  (void)signal(SIGXFSZ, SIG_IGN); /* A limit on the size of files is one more full disk. */
+  tsp_survive_size_limits();
   tsp_cache_make_folder(entry->folder);
   tsp_cache_prune(entry);
 
   tsp_buffer temporary = {.memory = entry->memory};
   tsp_buffer_printf(&temporary, "%s.XXXXXX", entry->path);
   open_file *file = new_file(entry->memory);
-  file->descriptor = mkostemp((char *)temporary.data, O_CLOEXEC);
-  if (file->descriptor >= 0) file->path = (char *)temporary.data;
-  header head;
-  if (!file->path || !fill(entry, file->descriptor, tsp_buffer_str(&witnessed), trace, &head) ||
-      rename(file->path, entry->path) != 0)
-    return tsp_fail(err, TSP_IO_ERROR, "%s", strerror(errno));
+  int code = file->descriptor = tsp_open_unique((char *)temporary.data);
+  if (code >= 0) file->path = (char *)temporary.data;
+  header head = {0};
+  if (file->path && !fill(entry, file->descriptor, tsp_buffer_str(&witnessed), trace, &head))
+    return fail_to_write(entry, strerror(errno), err);
+  if (file->path) code = tsp_rename(file->path, entry->path);
+  if (code < 0) return fail_to_write(entry, uv_strerror(code), err);
   file->path = NULL;
   if (head.file_size > ALWAYS_CHECKED_BYTES)
     write_seal(entry, tsp_file_fingerprint(file->descriptor, true));

@@ -1,27 +1,22 @@
 /* key.c: names the entry for a load. See cache.h. */
 #include <inttypes.h>
-#include <limits.h>
-#include <link.h>
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
-#include <uv.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "core/base/files.h"
+#include "core/base/system.h"
 #include "core/cache/cache.h"
 
 static uint64_t program_hash;
 
-static int add_program_file(struct dl_phdr_info *object, size_t size, void *unused) {
-  (void)size, (void)unused;
-  struct stat file;
-  if (stat(*object->dlpi_name ? object->dlpi_name : "/proc/self/exe", &file) != 0) return 0;
-  const int64_t facts[] = {(int64_t)file.st_ino, file.st_size, file.st_ctim.tv_sec,
-                           file.st_ctim.tv_nsec};
+static void add_program_file(const char *path) {
+  uv_stat_t file;
+  if (tsp_stat(path, &file) != 0) return;
+  const uint64_t facts[] = {file.st_ino, file.st_size, (uint64_t)file.st_ctim.tv_sec,
+                            (uint64_t)file.st_ctim.tv_nsec};
   program_hash = XXH3_64bits_withSeed(facts, sizeof facts, program_hash);
-  return 0;
 }
 
 /* The libraries are part of the build, and the kernel supplies code that profiles pass through. */
@@ -30,7 +25,7 @@ static void hash_program(void) {
   (void)uv_os_uname(&kernel);
   program_hash = XXH3_64bits(kernel.release, strlen(kernel.release));
   program_hash = XXH3_64bits_withSeed(kernel.version, strlen(kernel.version), program_hash);
-  dl_iterate_phdr(add_program_file, NULL);
+  tsp_visit_program_files(add_program_file);
 }
 
 static void add_bytes(tsp_buffer *key, tsp_str bytes) {
@@ -47,9 +42,10 @@ static void add_text(tsp_buffer *key, const char *text) {
 
 /* A relative path means other files in another folder. */
 static void add_path(tsp_buffer *key, const char *path) {
-  char folder[PATH_MAX];
+  char folder[TSP_PATH_BYTES];
+  bool is_relative = path && (!tsp_path_is_absolute(path) || strstr(path, tsp_path_list_separator));
   add_text(key, path);
-  add_text(key, path && (*path != '/' || strchr(path, ':')) ? getcwd(folder, sizeof folder) : NULL);
+  add_text(key, is_relative && uv_cwd(folder, &(size_t){sizeof folder}) == 0 ? folder : NULL);
 }
 
 static void add_symbol_options(tsp_buffer *key, const tsp_symbol_options *symbols) {
@@ -63,7 +59,7 @@ static void add_symbol_options(tsp_buffer *key, const tsp_symbol_options *symbol
 }
 
 static void add_options(tsp_buffer *key, const tsp_load_options *options) {
-  const uint64_t numbers[] = {geteuid(),
+  const uint64_t numbers[] = {tsp_user_id(),
                               options->no_ftrace_raw,
                               options->is_upload,
                               options->max_expanded_bytes,

@@ -2,11 +2,9 @@
 
 #include <fnmatch.h>
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <sys/statvfs.h>
 #include <time.h>
-#include <unistd.h>
 
+#include "core/base/files.h"
 #include "core/input/folder.h"
 
 #define HEX4 "[0-9a-f][0-9a-f][0-9a-f][0-9a-f]"
@@ -33,16 +31,16 @@ static int newest_first(const void *left, const void *right) {
 }
 
 static uint64_t room_in(const char *folder) {
-  struct statvfs disk;
-  if (statvfs(folder, &disk) != 0) return MOST_BYTES;
-  return TSP_MIN(MOST_BYTES, (uint64_t)disk.f_blocks * disk.f_frsize / DISK_SHARE);
+  uint64_t size = 0;
+  if (tsp_disk_bytes(folder, &size) != 0) return MOST_BYTES;
+  return TSP_MIN(MOST_BYTES, size / DISK_SHARE);
 }
 
 static void remove_entry(const char *path, tsp_memory *memory) {
   tsp_buffer seal = {.memory = memory};
   tsp_buffer_printf(&seal, "%s" TSP_SEAL_SUFFIX, path);
-  (void)unlink((const char *)seal.data);
-  (void)unlink(path);
+  (void)tsp_unlink((const char *)seal.data);
+  (void)tsp_unlink(path);
 }
 
 void tsp_cache_prune(const tsp_cache_entry *kept) {
@@ -55,14 +53,14 @@ void tsp_cache_prune(const tsp_cache_entry *kept) {
   for (size_t i = 0; i < names.count; i++) {
     const char *name = names.items[i];
     const char *path = tsp_path_join(memory, kept->folder, name);
-    struct stat file;
-    if (strcmp(name, strrchr(kept->path, '/') + 1) == 0 || lstat(path, &file) != 0) continue;
+    uv_stat_t file;
+    if (strcmp(name, strrchr(kept->path, '/') + 1) == 0 || tsp_lstat(path, &file) != 0) continue;
     if (fnmatch(ENTRY_PATTERN, name, 0) == 0)
       *TSP_PUSH(memory, &entries) =
-          (candidate){path, TSP_MAX(file.st_atime, file.st_mtime), (uint64_t)file.st_size};
+          (candidate){path, TSP_MAX(file.st_atim.tv_sec, file.st_mtim.tv_sec), file.st_size};
     else if (fnmatch(ENTRY_PATTERN ".??????", name, 0) == 0 &&
-             difftime(now, file.st_mtime) > ABANDONED_SECONDS)
-      (void)unlink(path);
+             difftime(now, file.st_mtim.tv_sec) > ABANDONED_SECONDS)
+      (void)tsp_unlink(path);
   }
   if (entries.count) qsort(entries.items, entries.count, sizeof *entries.items, newest_first);
   uint64_t room = room_in(kept->folder);

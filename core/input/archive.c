@@ -6,9 +6,10 @@
 #include <archive_entry.h>
 #include <errno.h>
 #include <locale.h>
-#include <uv.h>
 
 #include "core/base/buffer.h"
+#include "core/base/files.h"
+#include "core/base/system.h"
 #include "core/input/file.h"
 
 enum { BLOCK_BYTES = 256 << 10, TAR_MAGIC_AT = 257, MOST_NAME_PARTS = 32, MOST_PART_BYTES = 100 };
@@ -17,6 +18,7 @@ typedef struct reader {
   tsp_memory *memory;
   tsp_unpacking *unpacking;
   struct archive *archive;
+  int descriptor;
   locale_t utf8; /* libarchive gives names in the thread's locale. */
   size_t member_count;
   tsp_buffer path;
@@ -42,6 +44,8 @@ static void close_reader(void *context) {
   reader *self = context;
   archive_read_free(self->archive);
   if (self->utf8) freelocale(self->utf8);
+  if (self->descriptor >= 0) tsp_close(self->descriptor);
+  self->descriptor = -1;
   self->archive = NULL;
   self->utf8 = NULL;
 }
@@ -61,7 +65,11 @@ static tsp_status open_reader(reader *self, const char *path, tsp_error *err) {
   archive_read_support_format_tar(self->archive);
   archive_read_support_filter_xz(self->archive);
   archive_read_support_filter_bzip2(self->archive);
-  if (archive_read_open_filename(self->archive, path, BLOCK_BYTES) < ARCHIVE_WARN)
+  self->descriptor = tsp_open(path, UV_FS_O_RDONLY, 0);
+  if (self->descriptor < 0)
+    return tsp_fail(err, TSP_BAD_INPUT, "cannot open the archive: %s",
+                    uv_strerror(self->descriptor));
+  if (archive_read_open_fd(self->archive, self->descriptor, BLOCK_BYTES) < ARCHIVE_WARN)
     return tsp_fail(err, TSP_BAD_INPUT, "cannot open the archive: %s%s", complaint(self),
                     archive_errno(self->archive) == EILSEQ
                         ? ". Under xz or bzip2 only a tar is read: decompress any other file first"
@@ -106,12 +114,10 @@ static void make_path(reader *self, const char *name) {
   for (size_t parts = 0; *(name += strspn(name, separators));) {
     size_t size = strcspn(name, separators);
     if (strspn(name, ". ") < size && parts++ < MOST_NAME_PARTS) {
-      if (path->size > self->folder_size) {
-        uv_fs_t request;
-        uv_fs_mkdir(NULL, &request, (const char *)path->data, 0700, NULL);
-        uv_fs_req_cleanup(&request);
-      }
+      if (path->size > self->folder_size) (void)tsp_make_private_folder((const char *)path->data);
+      size_t start = path->size + 1;
       tsp_buffer_printf(path, "/%.*s", (int)TSP_MIN(size, MOST_PART_BYTES), name);
+      tsp_name_make_plain((char *)path->data + start);
     }
     name += size;
   }
@@ -161,7 +167,8 @@ static tsp_status unpack_member(reader *self, struct archive_entry *entry, const
 tsp_status tsp_archive_unpack(tsp_memory *memory, const char *path, const char *folder,
                               tsp_unpacking *unpacking, tsp_error *err) {
   reader *self = TSP_NEW(memory, reader);
-  *self = (reader){memory, unpacking, .path.memory = memory, .folder_size = strlen(folder)};
+  *self = (reader){memory, unpacking, .descriptor = -1, .path.memory = memory,
+                   .folder_size = strlen(folder)};
   tsp_memory_defer(memory, close_reader, self);
   tsp_buffer_printf(&self->path, "%s", folder);
   TSP_TRY(open_reader(self, path, err));

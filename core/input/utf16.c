@@ -1,7 +1,6 @@
 #include "core/input/utf16.h"
 
-#include <errno.h>
-#include <iconv.h>
+#include <unistr.h>
 
 #include "core/base/buffer.h"
 
@@ -10,9 +9,9 @@ enum { INPUT_BYTES = 64 << 10, UNIT_BYTES = 2 };
 typedef struct converter {
   tsp_stream stream;
   tsp_stream *to;
-  iconv_t iconv;
-  tsp_buffer input; /* Between writes, the start of a character that was cut. */
-  char output[2 * INPUT_BYTES];
+  bool has_begun, is_big_endian; /* As the byte order mark says. */
+  tsp_buffer input;              /* Between writes, the start of a character that was cut. */
+  uint8_t output[2 * INPUT_BYTES];
 } converter;
 
 bool tsp_is_utf16(tsp_str head) {
@@ -20,21 +19,31 @@ bool tsp_is_utf16(tsp_str head) {
          tsp_str_starts_with(head, TSP_STR("\xfe\xff"));
 }
 
+static uint16_t unit_at(const converter *self, size_t index) {
+  const uint8_t *bytes = self->input.data + index * UNIT_BYTES;
+  return (uint16_t)(bytes[self->is_big_endian] | bytes[!self->is_big_endian] << 8);
+}
+
+/* Half of a surrogate pair becomes U+FFFD. */
 static tsp_status convert_input(converter *self, tsp_error *err) {
-  char *in = (char *)self->input.data;
-  size_t left = self->input.size;
-  for (;;) {
-    char *out = self->output;
-    size_t room = sizeof self->output;
-    bool damaged = iconv(self->iconv, &in, &left, &out, &room) == (size_t)-1 && errno == EILSEQ;
-    TSP_TRY(self->to->write(self->to, (tsp_str){self->output, sizeof self->output - room}, err));
-    if (!damaged) break;
-    TSP_TRY(self->to->write(self->to, TSP_STR("\xef\xbf\xbd"), err));
-    in += UNIT_BYTES;
-    left -= UNIT_BYTES;
+  size_t count = self->input.size / UNIT_BYTES;
+  size_t at = 0;
+  if (count && !self->has_begun) {
+    self->is_big_endian = self->input.data[0] == 0xfe;
+    self->has_begun = true;
+    at++;
   }
-  tsp_buffer_consume(&self->input, self->input.size - left);
-  return TSP_OK;
+  uint8_t *out = self->output;
+  while (at < count) {
+    uint16_t units[2] = {unit_at(self, at), at + 1 < count ? unit_at(self, at + 1) : 0};
+    if (at + 1 == count && (units[0] & 0xfc00) == 0xd800) break;
+    ucs4_t code = 0;
+    at += (size_t)u16_mbtouc(&code, units, 2);
+    out += u8_uctomb(out, code, 4);
+  }
+  tsp_buffer_consume(&self->input, at * UNIT_BYTES);
+  tsp_str text = {(const char *)self->output, (size_t)(out - self->output)};
+  return self->to->write(self->to, text, err);
 }
 
 static tsp_status write_utf16(tsp_stream *stream, tsp_str bytes, tsp_error *err) {
@@ -48,21 +57,10 @@ static tsp_status write_utf16(tsp_stream *stream, tsp_str bytes, tsp_error *err)
   return TSP_OK;
 }
 
-static void destroy(void *object) {
-  iconv_close(((converter *)object)->iconv);
-}
-
-tsp_status tsp_utf16_stream_new(tsp_memory *memory, tsp_stream *to, tsp_stream **out,
-                                tsp_error *err) {
+tsp_stream *tsp_utf16_stream_new(tsp_memory *memory, tsp_stream *to) {
   converter *self = TSP_NEW(memory, converter);
   self->stream.write = write_utf16;
   self->to = to;
   self->input.memory = memory;
-  self->iconv = iconv_open("UTF-8", "UTF-16");
-  if ((intptr_t)self->iconv == -1)
-    return tsp_fail(err, TSP_BAD_INPUT,
-                    "the input is UTF-16, which this system cannot convert: save it as UTF-8");
-  tsp_memory_defer(memory, destroy, self);
-  *out = &self->stream;
-  return TSP_OK;
+  return &self->stream;
 }

@@ -10,5 +10,4 @@
 bool tsp_is_utf16(tsp_str head);
 
 /* The scope owns it. */
-tsp_status tsp_utf16_stream_new(tsp_memory *memory, tsp_stream *to, tsp_stream **out,
-                                tsp_error *err);
+tsp_stream *tsp_utf16_stream_new(tsp_memory *memory, tsp_stream *to);

@@ -1,18 +1,13 @@
 /* What is written is, for each path: 8-byte fingerprint | the path | NUL */
 #include "core/input/witness.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <stdatomic.h>
-#include <sys/stat.h>
-#include <sys/statvfs.h>
-#include <time.h>
-#include <unistd.h>
-#include <uv.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "core/base/files.h"
+#include "core/base/system.h"
 #include "core/input/folder.h"
 
 enum {
@@ -36,11 +31,11 @@ struct tsp_witness {
   atomic_bool is_spoilt;
 };
 
-static uint64_t mix_status(uint64_t seed, const struct stat *status) {
+static uint64_t mix_status(uint64_t seed, const uv_stat_t *status) {
   const uint64_t facts[] = {status->st_dev,
                             status->st_ino,
                             status->st_mode,
-                            (uint64_t)status->st_size,
+                            status->st_size,
                             (uint64_t)status->st_mtim.tv_sec,
                             (uint64_t)status->st_mtim.tv_nsec,
                             (uint64_t)status->st_ctim.tv_sec,
@@ -48,17 +43,17 @@ static uint64_t mix_status(uint64_t seed, const struct stat *status) {
   return XXH3_64bits_withSeed(facts, sizeof facts, seed);
 }
 
-static uint64_t mix_bytes_at(uint64_t seed, int descriptor, off_t offset) {
+static uint64_t mix_bytes_at(uint64_t seed, int descriptor, int64_t offset) {
   char bytes[END_BYTES];
-  ssize_t size = pread(descriptor, bytes, sizeof bytes, offset);
+  int size = tsp_read_at(descriptor, bytes, sizeof bytes, offset);
   return XXH3_64bits_withSeed(bytes, (size_t)TSP_MAX(size, 0), seed);
 }
 
 static uint64_t mix_setting(uint64_t seed, const char *path) {
-  int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+  int descriptor = tsp_open(path, UV_FS_O_RDONLY, 0);
   if (descriptor < 0) return seed;
   seed = mix_bytes_at(seed, descriptor, 0);
-  close(descriptor);
+  tsp_close(descriptor);
   return seed;
 }
 
@@ -73,58 +68,56 @@ static uint64_t mix_names(uint64_t seed, const char *folder, tsp_memory *scratch
 }
 
 /* Returns whether it waited. */
-static bool wait_for_next_tick(struct timespec changed) {
-  struct timespec now;
-  clock_gettime(CLOCK_REALTIME, &now);
+static bool wait_for_next_tick(uv_timespec_t changed) {
+  uv_timeval64_t now;
+  uv_gettimeofday(&now);
   double tick = changed.tv_nsec ? FINE_TICK_MS : COARSE_TICK_MS;
-  double age = difftime(now.tv_sec, changed.tv_sec) * 1e3;
-  age += (double)(now.tv_nsec - changed.tv_nsec) / 1e6;
+  double age = (double)(now.tv_sec - changed.tv_sec) * 1e3;
+  age += now.tv_usec / 1e3 - (double)changed.tv_nsec / 1e6;
   if (age >= tick || age <= -tick) return false;
   uv_sleep((unsigned)(tick - age) + 1);
   return true;
 }
 
 uint64_t tsp_file_fingerprint(int descriptor, bool waits) {
-  struct stat status;
-  if (fstat(descriptor, &status) != 0) return 0;
+  uv_stat_t status;
+  if (tsp_fstat(descriptor, &status) != 0) return 0;
   uint64_t facts = mix_status(0, &status);
   if (waits && wait_for_next_tick(status.st_ctim) &&
-      (fstat(descriptor, &status) != 0 || mix_status(0, &status) != facts))
+      (tsp_fstat(descriptor, &status) != 0 || mix_status(0, &status) != facts))
     return 0;
   uint64_t head = mix_bytes_at(facts, descriptor, 0);
-  return mix_bytes_at(head, descriptor, TSP_MAX(status.st_size - END_BYTES, 0)) | 1;
-}
-
-uint64_t tsp_boot_fingerprint(void) {
-  return mix_setting(0, "/proc/sys/kernel/random/boot_id");
+  return mix_bytes_at(head, descriptor, TSP_MAX((int64_t)status.st_size - END_BYTES, 0)) | 1;
 }
 
 /* Whether the kernel makes up the file's content as it is read, as in /proc and /sys. */
-static bool is_live(const char *path, const struct stat *status) {
-  struct statvfs system;
-  return status->st_blocks == 0 && statvfs(path, &system) == 0 && system.f_blocks == 0;
+static bool is_live(const char *path, const uv_stat_t *status) {
+  uint64_t disk_bytes = 0;
+  return status->st_blocks == 0 && tsp_disk_bytes(path, &disk_bytes) == 0 && disk_bytes == 0;
 }
 
 /* Loads consult such files only for the kernel's symbols, which are too slow to read again. */
 static uint64_t kernel_fingerprint(tsp_memory *scratch) {
-  uint64_t hash = mix_setting(tsp_boot_fingerprint(), "/proc/sys/kernel/kptr_restrict");
+  uint64_t hash = mix_setting(tsp_boot_id(), "/proc/sys/kernel/kptr_restrict");
   hash = mix_setting(hash, "/proc/sys/kernel/perf_event_paranoid");
   return mix_names(hash, "/sys/module", scratch);
 }
 
 /* 0 for a file that is changing. */
 static uint64_t fingerprint_of(const char *path, bool waits, tsp_memory *scratch) {
-  struct stat status;
-  if (lstat(path, &status) != 0) return (uint64_t)errno;
-  uint64_t link = S_ISLNK(status.st_mode) ? mix_status(0, &status) : 0;
-  if (link && stat(path, &status) != 0) return link + (uint64_t)errno;
-  if (S_ISDIR(status.st_mode)) return mix_names(link + status.st_ino, path, scratch);
-  if (!S_ISREG(status.st_mode)) return link + status.st_mode;
+  uv_stat_t status;
+  int code = tsp_lstat(path, &status);
+  if (code != 0) return (uint64_t)code;
+  uint64_t link = tsp_stat_is(&status, S_IFLNK) ? mix_status(0, &status) : 0;
+  if (link) code = tsp_stat(path, &status);
+  if (code != 0) return link + (uint64_t)code;
+  if (tsp_stat_is(&status, S_IFDIR)) return mix_names(link + status.st_ino, path, scratch);
+  if (!tsp_stat_is(&status, S_IFREG)) return link + status.st_mode;
   if (is_live(path, &status)) return kernel_fingerprint(scratch);
-  int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-  if (descriptor < 0) return mix_status(link + (uint64_t)errno, &status);
+  int descriptor = tsp_open(path, UV_FS_O_RDONLY | UV_FS_O_NONBLOCK | UV_FS_O_NOCTTY, 0);
+  if (descriptor < 0) return mix_status(link + (uint64_t)descriptor, &status);
   uint64_t file = tsp_file_fingerprint(descriptor, waits);
-  close(descriptor);
+  tsp_close(descriptor);
   return file ? file + link : 0;
 }
 
@@ -150,16 +143,17 @@ void tsp_witness_note(tsp_witness *witness, const char *path) {
 }
 
 static void note_tree(tsp_witness *witness, const char *path, unsigned depth) {
-  struct stat status;
-  bool exists = stat(path, &status) == 0;
-  bool is_file = exists && S_ISREG(status.st_mode);
-  bool is_folder = exists && S_ISDIR(status.st_mode);
+  uv_stat_t status;
+  bool exists = tsp_stat(path, &status) == 0;
+  bool is_file = exists && tsp_stat_is(&status, S_IFREG);
+  bool is_folder = exists && tsp_stat_is(&status, S_IFDIR);
   if (depth > MOST_DEPTH || witness->count > MOST_INPUT_PATHS ||
       (is_file ? is_live(path, &status) : depth == 0 && !is_folder))
     tsp_witness_spoil(witness);
   tsp_witness_note(witness, path);
   /* Links to folders are followed only where the user names them. */
-  if (!is_folder || (depth > 0 && lstat(path, &status) == 0 && S_ISLNK(status.st_mode))) return;
+  if (!is_folder || (depth > 0 && tsp_lstat(path, &status) == 0 && tsp_stat_is(&status, S_IFLNK)))
+    return;
   tsp_names names;
   tsp_error err;
   if (tsp_folder_list(witness->memory, path, &names, &err) != TSP_OK) return;

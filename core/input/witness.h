@@ -31,6 +31,3 @@ bool tsp_witness_holds(tsp_str written, tsp_memory *scratch);
 
 /* A hash of what an open file is known by. It is 0 if `waits` and the file is still changing. */
 uint64_t tsp_file_fingerprint(int descriptor, bool waits);
-
-/* A hash that differs for each boot of the machine. */
-uint64_t tsp_boot_fingerprint(void);

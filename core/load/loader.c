@@ -10,6 +10,7 @@
 #include <stdlib.h>
 
 #include "core/base/spill.h"
+#include "core/base/system.h"
 #include "core/base/time_zone.h"
 #include "core/cache/cache.h"
 #include "core/input/file.h"
@@ -137,10 +138,10 @@ static tsp_status read_step(void *context, tsp_error *err) {
 static bool names(const char *wanted, const char *name) {
   wanted += strncmp(wanted, "./", 2) == 0 ? 2 : 0;
   size_t size = strlen(wanted);
-  while (size > 1 && wanted[size - 1] == '/') size--;
+  while (size > 1 && tsp_is_separator(wanted[size - 1])) size--;
   for (const char *at = name; *at; at++)
-    if ((at == name || at[-1] == '/') && strncmp(at, wanted, size) == 0 &&
-        (at[size] == '\0' || at[size] == '/'))
+    if ((at == name || tsp_is_separator(at[-1])) && strncmp(at, wanted, size) == 0 &&
+        (at[size] == '\0' || tsp_is_separator(at[size])))
       return true;
   return false;
 }

@@ -81,7 +81,8 @@ static tsp_status unwrap(tsp_source *source, tsp_str head, tsp_error *err) {
     source->unwrapper = tsp_inflater_stream(source->inflater);
     return TSP_OK;
   }
-  return tsp_utf16_stream_new(memory, &source->inner->stream, &source->unwrapper, err);
+  source->unwrapper = tsp_utf16_stream_new(memory, &source->inner->stream);
+  return TSP_OK;
 }
 
 /* An archive is read from a file, since a zip has its index at the end. */

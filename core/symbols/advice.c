@@ -1,5 +1,7 @@
 #include "core/symbols/advice.h"
 
+#include "core/base/system.h"
+
 enum { MOST_PATH_BYTES = 512 };
 
 /* A path from a trace must not be able to add lines. */
@@ -37,7 +39,8 @@ void tsp_advise_on_binary(tsp_buffer *out, const tsp_binary *binary, size_t unna
   if (binary->code && (binary->has_symbol_table || !binary->code_is_file)) return;
   tsp_advice_start(out, binary->path, unnamed);
   if (!tsp_has_elfutils) {
-    tsp_buffer_printf(out, "this build lacks elfutils (libdw), which reads ELF files\n");
+    tsp_buffer_printf(
+        out, "this build lacks elfutils (libdw), which reads ELF files: " TSP_SEE_REMOTE "\n");
     return;
   }
   append_reason(out, binary);

@@ -1,14 +1,12 @@
 #include "core/symbols/search.h"
 
 #include <ctype.h>
-#include <fcntl.h>
-#include <fts.h>
-#include <limits.h>
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
+#include "core/base/files.h"
 #include "core/base/sync.h"
+#include "core/base/system.h"
+#include "core/input/folder.h"
 
 enum { PERF_BUILD_ID_DIGITS = 40, MOST_BUILD_ID_DIGITS = 128, READ_BYTES = 256 << 10 };
 
@@ -29,8 +27,8 @@ const char *tsp_file_name(const char *path) {
 }
 
 static void add_list(tsp_paths *paths, const char *list, tsp_memory *memory) {
-  while (list && *(list += strspn(list, ":"))) {
-    tsp_str folder = {list, strcspn(list, ":")};
+  while (list && *(list += strspn(list, tsp_path_list_separator))) {
+    tsp_str folder = {list, strcspn(list, tsp_path_list_separator)};
     *TSP_PUSH(memory, paths) = tsp_text(memory, "%.*s", TSP_STR_ARGS(folder));
     list += folder.size;
   }
@@ -49,6 +47,7 @@ void tsp_search_init(tsp_search *search, const tsp_load_options *options, tsp_me
                          symbols,
                          options->is_upload,
                          .sysroot = symbols->sysroot ? symbols->sysroot : "",
+                         .is_foreign = !tsp_is_linux,
                          .witness = options->witness,
                          .lock = tsp_mutex_new(memory)};
   if (symbols->app_path) *TSP_PUSH(memory, &search->app_folders) = symbols->app_path;
@@ -57,15 +56,16 @@ void tsp_search_init(tsp_search *search, const tsp_load_options *options, tsp_me
   add_list(&search->debug_folders, symbols->debug_paths, memory);
   /* A relative folder is beside the binary, as in hotspot, or else where a shell's user means. */
   for (size_t i = 0, count = search->debug_folders.count; i < count; i++) {
-    char resolved[PATH_MAX];
+    char resolved[TSP_PATH_BYTES];
     const char *folder = search->debug_folders.items[i];
-    if (*folder != '/') tsp_witness_note(search->witness, folder);
-    if (*folder != '/' && realpath(folder, resolved))
+    if (!tsp_path_is_absolute(folder)) tsp_witness_note(search->witness, folder);
+    if (!tsp_path_is_absolute(folder) && tsp_real_path(folder, resolved) == 0)
       *TSP_PUSH(memory, &search->debug_folders) = tsp_text(memory, "%s", resolved);
   }
-  char root[PATH_MAX];
+  char root[TSP_PATH_BYTES];
   if (*search->sysroot) tsp_witness_note(search->witness, search->sysroot);
-  if (*search->sysroot && realpath(search->sysroot, root)) add_default_debug_folders(search, root);
+  if (*search->sysroot && tsp_real_path(search->sysroot, root) == 0)
+    add_default_debug_folders(search, root);
   add_default_debug_folders(search, "");
   *TSP_PUSH(memory, &search->debug_folders) = ".debug";
 }
@@ -90,28 +90,22 @@ bool tsp_run_locked(uv_mutex_t *lock, void (*work)(void *context), void *context
   return status == TSP_OK;
 }
 
-static void close_walk(void *walk) {
-  fts_close(walk);
-}
-
-static int by_name(const FTSENT **a, const FTSENT **b) {
-  return strcmp((*a)->fts_name, (*b)->fts_name);
-}
-
-static void list_folder(tsp_search *search, const char *folder) {
-  char *roots[] = {(char *)folder, NULL};
-  tsp_witness_note(search->witness, folder);
-  FTS *walk = fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR | FTS_NOSTAT, by_name);
-  if (!walk) return;
-  tsp_memory_defer(search->memory, close_walk, walk);
-  for (const FTSENT *entry = fts_read(walk); entry; entry = fts_read(walk)) {
-    if (entry->fts_info == FTS_D) tsp_witness_note(search->witness, entry->fts_path);
-    if (entry->fts_info == FTS_D || entry->fts_info == FTS_DP) continue;
-    uint32_t name = tsp_pool_intern(&search->names, tsp_str_of(tsp_file_name(entry->fts_path)));
+/* A link to a folder is followed only where the user names it. Paths cannot grow without end. */
+static void list_tree(tsp_search *search, const char *path, bool is_top) {
+  uv_stat_t status;
+  if ((is_top ? tsp_stat : tsp_lstat)(path, &status) != 0 || !tsp_stat_is(&status, S_IFDIR)) {
+    uint32_t name = tsp_pool_intern(&search->names, tsp_str_of(tsp_file_name(path)));
     tsp_paths *paths = TSP_REACH(search->memory, &search->paths_by_name, name);
-    const char *path = tsp_text(search->memory, "%s", entry->fts_path);
     *TSP_PUSH(search->memory, paths) = path;
+    if (is_top) tsp_witness_note(search->witness, path);
+    return;
   }
+  tsp_witness_note(search->witness, path);
+  tsp_names names;
+  tsp_error err;
+  if (tsp_folder_list(search->memory, path, &names, &err) != TSP_OK) return;
+  for (size_t i = 0; i < names.count; i++)
+    list_tree(search, tsp_path_join(search->memory, path, names.items[i]), false);
 }
 
 static void list_app_folders(void *context) {
@@ -120,7 +114,7 @@ static void list_app_folders(void *context) {
   tsp_pool_init(&search->names, search->memory);
   search->is_listed = true;
   for (size_t i = 0; i < search->app_folders.count; i++)
-    list_folder(search, search->app_folders.items[i]);
+    list_tree(search, search->app_folders.items[i], true);
 }
 
 void tsp_search_by_name(tsp_search *search, const char *name, tsp_paths *out, tsp_memory *scratch) {
@@ -132,13 +126,6 @@ void tsp_search_by_name(tsp_search *search, const char *name, tsp_paths *out, ts
   for (size_t i = 0; i < found->count; i++) *TSP_PUSH(scratch, out) = found->items[i];
 }
 
-static bool is_under(const char *resolved, const char *folder) {
-  char root[PATH_MAX];
-  if (!realpath(folder, root)) return false;
-  size_t size = strlen(root);
-  return size == 1 || (strncmp(resolved, root, size) == 0 && resolved[size] == '/');
-}
-
 bool tsp_search_allows(const tsp_search *search, const char *path) {
   if (!search->is_upload) return true;
   tsp_witness_note(search->witness, path);
@@ -146,15 +133,13 @@ bool tsp_search_allows(const tsp_search *search, const char *path) {
   const char *recorded = path;
   if (tsp_str_starts_with(tsp_str_of(path), tsp_str_of(search->sysroot)))
     recorded += strlen(search->sysroot);
-  char resolved[PATH_MAX];
-  if (!realpath(path, resolved)) return false;
   for (size_t i = 0; i < search->app_folders.count; i++) {
     const char *folder = search->app_folders.items[i];
     if (tsp_str_starts_with(tsp_str_of(path), tsp_str_of(folder)) &&
-        !strstr(path + strlen(folder), "/../") && is_under(resolved, folder))
+        !strstr(path + strlen(folder), "/../") && tsp_path_is_within(path, folder))
       return true;
   }
-  return !strstr(recorded, "/../") && is_under(resolved, search->sysroot);
+  return !strstr(recorded, "/../") && tsp_path_is_within(path, search->sysroot);
 }
 
 void tsp_paths_add_build_id(tsp_paths *paths, const char *folder, const char *build_id,
@@ -170,17 +155,17 @@ void tsp_paths_add_build_id(tsp_paths *paths, const char *folder, const char *bu
 
 int tsp_open_regular(const char *path) {
   /* Merely opening a device can do something, so look first. */
-  struct stat status;
-  if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) return -1;
-  int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-  if (descriptor < 0 || (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode)))
-    return descriptor;
-  close(descriptor);
+  uv_stat_t status;
+  if (tsp_stat(path, &status) != 0 || !tsp_stat_is(&status, S_IFREG)) return -1;
+  int descriptor = tsp_open(path, UV_FS_O_RDONLY | UV_FS_O_NONBLOCK | UV_FS_O_NOCTTY, 0);
+  if (descriptor < 0) return -1;
+  if (tsp_fstat(descriptor, &status) == 0 && tsp_stat_is(&status, S_IFREG)) return descriptor;
+  tsp_close(descriptor);
   return -1;
 }
 
 static void close_descriptor(void *descriptor) {
-  if (*(int *)descriptor >= 0) close(*(int *)descriptor);
+  if (*(int *)descriptor >= 0) tsp_close(*(int *)descriptor);
   *(int *)descriptor = -1;
 }
 
@@ -191,8 +176,8 @@ tsp_str tsp_read_regular(const tsp_search *search, const char *path, tsp_memory 
   if (*descriptor < 0) return (tsp_str){0};
   tsp_memory_defer(memory, close_descriptor, descriptor);
   tsp_buffer content = {.memory = memory};
-  for (ssize_t got = 1; got > 0; content.size += (size_t)TSP_MAX(got, 0))
-    got = read(*descriptor, tsp_buffer_reserve(&content, READ_BYTES), READ_BYTES);
+  for (int got = 1; got > 0; content.size += (size_t)TSP_MAX(got, 0))
+    got = tsp_read_at(*descriptor, tsp_buffer_reserve(&content, READ_BYTES), READ_BYTES, -1);
   close_descriptor(descriptor);
   return tsp_buffer_str(&content);
 }

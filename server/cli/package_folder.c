@@ -4,6 +4,8 @@
 #include <sys/stat.h>
 #include <uv.h>
 
+#include "core/base/files.h"
+#include "core/base/system.h"
 #include "server/cli/script.h"
 
 /* Also ends a loop of symbolic links. */
@@ -62,24 +64,26 @@ static tsp_status read_folder(walk *w, const char *folder, const char *prefix, s
   return TSP_OK;
 }
 
+static const char *last_part(const char *path) {
+  const char *part = path + strlen(path);
+  while (part > path && !tsp_is_separator(part[-1])) part--;
+  return part;
+}
+
 /* The last part of the path, once any "." and ".." that it ends with have been resolved. */
 static const char *name_of(const walk *w, const char *folder) {
   tsp_str path = tsp_str_of(folder);
-  while (path.size > 1 && path.data[path.size - 1] == '/') path.size--;
-  uv_fs_t *request = new_request(w);
-  if (path.size && path.data[path.size - 1] == '.' &&
-      uv_fs_realpath(NULL, request, folder, NULL) == 0)
-    path = tsp_str_of(request->ptr);
-  const char *whole = join(w, "", "", path);
-  const char *slash = strrchr(whole, '/');
-  return slash ? slash + 1 : whole;
+  while (path.size > 1 && tsp_is_separator(path.data[path.size - 1])) path.size--;
+  char real[TSP_PATH_BYTES];
+  if (path.size && path.data[path.size - 1] == '.' && tsp_real_path(folder, real) == 0)
+    path = tsp_str_of(real);
+  return last_part(join(w, "", "", path));
 }
 
 static tsp_status read_package(walk *w, tsp_packages *packages, const char *argument) {
-  const char *at = strrchr(argument, '@');
-  bool is_named = at && !strchr(at, '/');
-  const char *folder = is_named ? join(w, "", "", (tsp_str){argument, at - argument}) : argument;
-  const char *name = is_named ? at + 1 : name_of(w, folder);
+  const char *at = strrchr(last_part(argument), '@');
+  const char *folder = at ? join(w, "", "", (tsp_str){argument, at - argument}) : argument;
+  const char *name = at ? at + 1 : name_of(w, folder);
   TSP_TRY(read_folder(w, folder, name, 0));
   return tsp_packages_add(packages, name, w->modules.items, w->modules.count, false, w->err);
 }

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "core/base/system.h"
 #include "server/cli/help.h"
 #include "server/cli/progress.h"
 #include "server/cli/shell.h"
@@ -33,6 +34,7 @@ static tsp_status run(void *context, tsp_error *err) {
 }
 
 int tsp_program_run(const tsp_program *program, int argc, char **argv) {
+  tsp_prepare_standard_streams();
   tsp_error err;
   invocation self = {program, tsp_memory_new(), argc, argv};
   tsp_status status = self.memory ? tsp_guard(run, &self, &err) : tsp_fail_no_memory(&err);

@@ -1,10 +1,10 @@
 /* daemon.c: serves HTTP. It listens first, so that no client is refused while the trace loads. */
-#include <gnutls/gnutls.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "server/http/http.h"
+#include "server/http/tls.h"
 
 enum {
   SOCKET_MEMORY = 320 << 10, /* libmicrohttpd's default would cut a batch into four writes. */
@@ -15,7 +15,7 @@ enum {
 
 typedef struct http_daemon {
   tsp_http_server server;
-  gnutls_datum_t certificate, key;
+  tsp_tls_files tls;
   struct MHD_Daemon *listening[TSP_MOST_LISTENERS]; /* Each owns its listener. */
 } http_daemon;
 
@@ -116,27 +116,6 @@ static void on_request_over(void *server, struct MHD_Connection *http, void **co
   if (client->is_admitted) client->deadline_ms = 0;
 }
 
-/* libmicrohttpd would not say what is wrong with the files, so they are tried here first. */
-static tsp_status read_tls_files(http_daemon *self, tsp_error *err) {
-  const tsp_serve_options *options = self->server.options;
-  if (!options->certificate_path && !options->key_path) return TSP_OK;
-  if (!options->certificate_path || !options->key_path)
-    return tsp_fail(err, TSP_BAD_INPUT, "HTTPS needs both --tls-cert and --tls-key");
-  if (gnutls_load_file(options->certificate_path, &self->certificate) != 0)
-    return tsp_fail(err, TSP_IO_ERROR, "cannot read the certificate %s", options->certificate_path);
-  if (gnutls_load_file(options->key_path, &self->key) != 0)
-    return tsp_fail(err, TSP_IO_ERROR, "cannot read the key %s", options->key_path);
-  gnutls_certificate_credentials_t trial = NULL;
-  if (gnutls_certificate_allocate_credentials(&trial) != 0) return tsp_fail_no_memory(err);
-  int result = gnutls_certificate_set_x509_key_mem(trial, &self->certificate, &self->key,
-                                                   GNUTLS_X509_FMT_PEM);
-  gnutls_certificate_free_credentials(trial);
-  self->server.has_tls = true;
-  if (result >= 0) return TSP_OK;
-  return tsp_fail(err, TSP_BAD_INPUT, "%s and %s are not a PEM certificate and its key: %s",
-                  options->certificate_path, options->key_path, gnutls_strerror(result));
-}
-
 static struct MHD_Daemon *start_listening(http_daemon *self, int listener) {
   static char versions[] = "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1";
   tsp_http_server *server = &self->server;
@@ -146,8 +125,8 @@ static struct MHD_Daemon *start_listening(http_daemon *self, int listener) {
       {MHD_OPTION_LISTEN_SOCKET, listener, NULL},
       {MHD_OPTION_CONNECTION_MEMORY_LIMIT, SOCKET_MEMORY, NULL},
       {MHD_OPTION_CONNECTION_LIMIT, (intptr_t)most_sockets, NULL},
-      {server->has_tls ? MHD_OPTION_HTTPS_MEM_CERT : MHD_OPTION_END, 0, self->certificate.data},
-      {MHD_OPTION_HTTPS_MEM_KEY, 0, self->key.data},
+      {server->has_tls ? MHD_OPTION_HTTPS_MEM_CERT : MHD_OPTION_END, 0, self->tls.certificate},
+      {MHD_OPTION_HTTPS_MEM_KEY, 0, self->tls.key},
       {MHD_OPTION_HTTPS_PRIORITIES, 0, versions},
       {MHD_OPTION_END, 0, NULL},
   };
@@ -210,7 +189,8 @@ static void announce(void *context) {
 static tsp_status listen_and_serve(http_daemon *self, tsp_error *err) {
   tsp_http_server *server = &self->server;
   const tsp_serve_options *options = server->options;
-  TSP_TRY(read_tls_files(self, err));
+  TSP_TRY(tsp_tls_files_read(options->certificate_path, options->key_path, &self->tls, err));
+  self->server.has_tls = self->tls.certificate != NULL;
   TSP_TRY(tsp_listen(options->ip_address, options->port, &server->listeners, err));
   tsp_status status =
       tsp_token_choose(options->token_path, !server->listeners.is_loopback, &server->token, err);
@@ -232,7 +212,6 @@ tsp_status tsp_serve_http(const tsp_serve_options *options, tsp_error *err) {
   if (uv_mutex_init(&server->lock) != 0) return tsp_fail_no_memory(err);
   tsp_status status = listen_and_serve(&self, err);
   uv_mutex_destroy(&server->lock);
-  gnutls_free(self.certificate.data);
-  gnutls_free(self.key.data);
+  tsp_tls_files_free(&self.tls);
   return status;
 }

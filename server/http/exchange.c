@@ -1,6 +1,6 @@
 /* exchange.c: the routes that the engine answers. The socket's thread sends each reply while the
  * connection's worker makes the next. */
-#include "core/base/descriptor.h"
+#include "core/base/network.h"
 #include "server/http/http.h"
 
 #define PROTOBUF "application/x-protobuf"
@@ -8,7 +8,7 @@
 enum { CHUNK_SIZE = 256 << 10 }; /* A full batch and its wrapping go as one chunk. */
 
 static bool has_left(void *socket) {
-  return tsp_descriptor_input_ended(*(const int *)socket);
+  return tsp_socket_input_ended(*(const int *)socket);
 }
 
 tsp_status tsp_http_begin_exchange(tsp_http_client *client, Tsp__Pb__Method bare_method,

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "core/base/network.h"
 #include "core/base/status.h"
 
 enum { TSP_MOST_LISTENERS = 2, TSP_HOST_SIZE = 64 };
@@ -21,17 +22,8 @@ typedef struct tsp_listeners {
  * any free one. */
 tsp_status tsp_listen(const char *address, uint16_t port, tsp_listeners *out, tsp_error *err);
 
-void tsp_socket_close(int socket);
-
-/* Ends both directions, which also wakes a thread that waits on the socket. */
-void tsp_socket_shut_down(int socket);
-
 /* Has small writes sent at once. */
 void tsp_socket_send_promptly(int socket);
 
 /* Has the system close the socket some minutes after the other machine has vanished. */
 void tsp_socket_probe_when_idle(int socket);
-
-/* Raises the process's limit on open files, if it must and may, to make room for `count` sockets.
- */
-void tsp_socket_allow(size_t count);

@@ -1,13 +1,15 @@
 #include "server/http/token.h"
 
-#include <gnutls/crypto.h>
-#include <gnutls/gnutls.h>
+#include <nettle/base16.h>
+#include <nettle/hmac.h>
+#include <nettle/memops.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <uv.h>
 
 #include "core/base/str.h"
 
-enum { DIGEST_SIZE = 32, RANDOM_BYTES = 24 };
+enum { DIGEST_SIZE = 32, RANDOM_BYTES = 24, MOST_FILE_BYTES = 16 << 10 };
 
 static bool is_visible(char character) {
   return character > ' ' && character <= '~';
@@ -29,30 +31,36 @@ static tsp_status take(const char *source, tsp_str text, tsp_token *out, tsp_err
 }
 
 static tsp_status read_file(const char *path, tsp_token *out, tsp_error *err) {
-  gnutls_datum_t bytes;
-  if (gnutls_load_file(path, &bytes) != 0)
-    return tsp_fail(err, TSP_IO_ERROR, "cannot read the token file %s", path);
-  tsp_status status = take(path, (tsp_str){(const char *)bytes.data, bytes.size}, out, err);
-  gnutls_free(bytes.data);
-  return status;
-}
-
-static bool write_hex(uint8_t *bytes, unsigned size, char *text, size_t capacity) {
-  return gnutls_hex_encode(&(gnutls_datum_t){bytes, size}, text, &capacity) == 0;
+  char bytes[MOST_FILE_BYTES];
+  FILE *file = fopen(path, "rb");
+  size_t size = file ? fread(bytes, 1, sizeof bytes, file) : 0;
+  bool is_read = file && !ferror(file);
+  if (file) (void)fclose(file);
+  if (!is_read) return tsp_fail(err, TSP_IO_ERROR, "cannot read the token file %s", path);
+  return take(path, (tsp_str){bytes, size < sizeof bytes ? size : 0}, out, err);
 }
 
 static tsp_status generate(tsp_token *out, tsp_error *err) {
   uint8_t bytes[RANDOM_BYTES];
-  out->was_generated = gnutls_rnd(GNUTLS_RND_KEY, bytes, sizeof bytes) == 0 &&
-                       write_hex(bytes, sizeof bytes, out->text, sizeof out->text);
-  return out->was_generated ? TSP_OK : tsp_fail(err, TSP_IO_ERROR, "cannot make a random token");
+  if (uv_random(NULL, NULL, bytes, sizeof bytes, 0, NULL) != 0)
+    return tsp_fail(err, TSP_IO_ERROR, "cannot make a random token");
+  base16_encode_update(out->text, sizeof bytes, bytes);
+  out->was_generated = true;
+  return TSP_OK;
 }
 
-static bool derive(const tsp_token *token, tsp_str purpose, char *hex, size_t capacity) {
+static void sign(const char *key, const char *text, uint8_t digest[DIGEST_SIZE]) {
+  struct hmac_sha256_ctx hmac;
+  hmac_sha256_set_key(&hmac, strlen(key), (const uint8_t *)key);
+  hmac_sha256_update(&hmac, strlen(text), (const uint8_t *)text);
+  hmac_sha256_digest(&hmac, DIGEST_SIZE, digest);
+}
+
+static void derive(const tsp_token *token, const char *purpose, char hex[2 * DIGEST_SIZE + 1]) {
   uint8_t digest[DIGEST_SIZE];
-  return gnutls_hmac_fast(GNUTLS_MAC_SHA256, token->text, strlen(token->text), purpose.data,
-                          purpose.size, digest) == 0 &&
-         write_hex(digest, sizeof digest, hex, capacity);
+  sign(token->text, purpose, digest);
+  base16_encode_update(hex, sizeof digest, digest);
+  hex[2 * sizeof digest] = '\0';
 }
 
 tsp_status tsp_token_choose(const char *path, bool is_needed, tsp_token *out, tsp_error *err) {
@@ -67,17 +75,17 @@ tsp_status tsp_token_choose(const char *path, bool is_needed, tsp_token *out, ts
   else
     return TSP_OK;
   char suffix[sizeof out->cookie_value];
-  if (!derive(out, TSP_STR("cookie name"), suffix, sizeof suffix) ||
-      !derive(out, TSP_STR("cookie value"), out->cookie_value, sizeof out->cookie_value))
-    return tsp_fail(err, TSP_IO_ERROR, "cannot make the token's cookie");
+  derive(out, "cookie name", suffix);
+  derive(out, "cookie value", out->cookie_value);
   (void)snprintf(out->cookie_name, sizeof out->cookie_name, "tracespool-%.8s", suffix);
   return TSP_OK;
 }
 
 /* Digests have one length, so not even the secret's shows. */
 bool tsp_secret_matches(const char *secret, const char *given) {
+  if (!given) return false;
   uint8_t digests[2][DIGEST_SIZE];
-  return given && gnutls_hash_fast(GNUTLS_DIG_SHA256, secret, strlen(secret), digests[0]) == 0 &&
-         gnutls_hash_fast(GNUTLS_DIG_SHA256, given, strlen(given), digests[1]) == 0 &&
-         gnutls_memcmp(digests[0], digests[1], DIGEST_SIZE) == 0;
+  sign("", secret, digests[0]);
+  sign("", given, digests[1]);
+  return memeql_sec(digests[0], digests[1], DIGEST_SIZE);
 }

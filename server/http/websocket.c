@@ -2,18 +2,18 @@
  *
  * One thread receives, so that a ping or a close is seen while a query runs. Another sends each
  * reply as one binary frame, through wslay's frame layer, which does not copy it. */
-#include <gnutls/crypto.h>
-#include <gnutls/gnutls.h>
+#include <nettle/base64.h>
+#include <nettle/sha1.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
 #include <wslay/wslay.h>
 
-#include "core/base/descriptor.h"
+#include "core/base/network.h"
 #include "server/http/http.h"
 
 #define HANDSHAKE_GUID "258EAFA5-E914-47DA-95CA-C5AB0DC85B11" /* RFC 6455, section 1.3. */
-enum { KEY_SIZE = 24, SHA1_SIZE = 20 };
+enum { KEY_SIZE = 24 };
 
 struct tsp_websocket {
   tsp_http_server *server;
@@ -38,7 +38,7 @@ static ssize_t send_bytes(const uint8_t *bytes, size_t size, int flags, void *co
   (void)flags;
   const tsp_websocket *websocket = context;
   tsp_http_await_client(websocket->client);
-  bool sent = tsp_descriptor_write(websocket->socket, (tsp_str){(const char *)bytes, size});
+  bool sent = tsp_socket_write(websocket->socket, (tsp_str){(const char *)bytes, size});
   websocket->client->deadline_ms = 0;
   websocket->server->sent_bytes += size;
   return sent ? (ssize_t)size : -1;
@@ -91,8 +91,8 @@ static ssize_t on_receive(wslay_event_context_ptr events, uint8_t *into, size_t 
   }
   /* Pongs go out before any more is read, so that they cannot pile up. */
   bool is_ready =
-      !wslay_event_want_write(events) && tsp_descriptor_wait(websocket->socket, TSP_IDLE_CHECK_MS);
-  if (is_ready) size = tsp_descriptor_read(websocket->socket, into, capacity);
+      !wslay_event_want_write(events) && tsp_socket_wait(websocket->socket, TSP_IDLE_CHECK_MS);
+  if (is_ready) size = tsp_socket_read(websocket->socket, into, capacity);
   if (size) return (ssize_t)size;
   wslay_event_set_error(events, is_ready ? WSLAY_ERR_CALLBACK_FAILURE : WSLAY_ERR_WOULDBLOCK);
   return -1;
@@ -135,7 +135,7 @@ static bool receive_requests(tsp_websocket *websocket) {
 }
 
 static bool has_left(void *websocket) {
-  return tsp_descriptor_input_ended(((const tsp_websocket *)websocket)->socket);
+  return tsp_socket_input_ended(((const tsp_websocket *)websocket)->socket);
 }
 
 static void log_request(void *websocket, const char *method, uint64_t ns) {
@@ -237,14 +237,14 @@ static void on_upgraded(void *context, struct MHD_Connection *http, void *reques
 static bool add_accept_header(struct MHD_Response *response, const char *key) {
   char proof[KEY_SIZE + sizeof HANDSHAKE_GUID];
   (void)snprintf(proof, sizeof proof, "%s" HANDSHAKE_GUID, key);
-  uint8_t digest[SHA1_SIZE];
-  gnutls_datum_t text;
-  if (gnutls_hash_fast(GNUTLS_DIG_SHA1, proof, strlen(proof), digest) != 0 ||
-      gnutls_base64_encode2(&(gnutls_datum_t){digest, sizeof digest}, &text) != 0)
-    return false;
-  bool added = MHD_add_response_header(response, "Sec-WebSocket-Accept", (char *)text.data);
-  gnutls_free(text.data);
-  return added;
+  struct sha1_ctx hash;
+  uint8_t digest[SHA1_DIGEST_SIZE];
+  sha1_init(&hash);
+  sha1_update(&hash, strlen(proof), (const uint8_t *)proof);
+  sha1_digest(&hash, sizeof digest, digest);
+  char text[BASE64_ENCODE_RAW_LENGTH(SHA1_DIGEST_SIZE) + 1] = "";
+  base64_encode_raw(text, sizeof digest, digest);
+  return MHD_add_response_header(response, "Sec-WebSocket-Accept", text);
 }
 
 static bool header_is(const tsp_http_client *client, const char *name, const char *wanted) {

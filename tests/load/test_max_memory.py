@@ -62,7 +62,7 @@ def test_without_room_on_disk_the_load_fails_and_the_daemon_lives(temporary):
         _, most = resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE)
         resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, (4096, most))
         error = daemon.append(trace) or daemon.finalize()
-        assert "--max-memory" in error and f"{temporary}: File too large" in error
+        assert "--max-memory" in error and f"{temporary}: file too large" in error
         daemon.finalize()
         assert daemon.query("SELECT 7").rows == [(7,)]
         resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, (most, most))
@@ -73,4 +73,4 @@ def test_without_room_on_disk_the_load_fails_and_the_daemon_lives(temporary):
 def test_a_folder_that_is_not_there_is_named(monkeypatch, tmp_path):
     monkeypatch.setenv("TMPDIR", str(tmp_path / "gone"))
     error = shell.failure(chrome_trace(2000), COUNT, "--max-memory", "64K")
-    assert f"{tmp_path}/gone: No such file or directory" in error
+    assert f"{tmp_path}/gone: no such file or directory" in error

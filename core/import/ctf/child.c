@@ -1,5 +1,6 @@
 #include "core/import/ctf/child.h"
 
+#ifdef TSP_HAVE_babeltrace2
 #include <errno.h>
 #include <signal.h>
 #include <sys/resource.h>
@@ -96,3 +97,4 @@ tsp_status tsp_child_start(tsp_memory *memory, tsp_child_work *work, void *conte
   if (code == 0) return TSP_OK;
   return tsp_fail(err, TSP_IO_ERROR, "cannot start a process to decode it: %s", uv_strerror(code));
 }
+#endif

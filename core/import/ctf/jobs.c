@@ -3,6 +3,7 @@
  * order, so the tables do not depend on how many are read at once. */
 #include "core/import/ctf/jobs.h"
 
+#ifdef TSP_HAVE_babeltrace2
 #include <inttypes.h>
 #include <poll.h>
 #include <stdlib.h>
@@ -57,11 +58,6 @@ typedef struct schedule {
   tsp_ctf_part clock_source;
   const char *problem; /* With the last unreadable metadata. */
 } schedule;
-
-const char *tsp_ctf_shown_path(const tsp_import *import, const char *path) {
-  path += strlen(import->path);
-  return path + (*path == '/');
-}
 
 static int compare_parts(const tsp_ctf_part *a, const tsp_ctf_part *b) {
   if (a->trace != b->trace) return a->trace < b->trace ? -1 : 1;
@@ -266,3 +262,15 @@ tsp_status tsp_ctf_run_jobs(tsp_ctf_handler *handler, const tsp_ctf_traces *trac
     tsp_sorter_add_run(import->sorter, i, self->results.items[i].run);
   return TSP_OK;
 }
+
+#else
+
+#include "core/import/ctf/reader.h"
+
+tsp_status tsp_ctf_run_jobs(tsp_ctf_handler *handler, const tsp_ctf_traces *traces,
+                            tsp_error *err) {
+  (void)handler, (void)traces;
+  return tsp_ctf_reader_prepare(err);
+}
+
+#endif

@@ -9,4 +9,7 @@
 tsp_status tsp_ctf_run_jobs(tsp_ctf_handler *handler, const tsp_ctf_traces *traces, tsp_error *err);
 
 /* A path beneath the import's folder, as a message should show it. */
-const char *tsp_ctf_shown_path(const tsp_import *import, const char *path);
+static inline const char *tsp_ctf_shown_path(const tsp_import *import, const char *path) {
+  path += strlen(import->path);
+  return path + (*path == '/');
+}

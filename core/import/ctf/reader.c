@@ -1,6 +1,8 @@
 /* Each stream has a sink of its own, which drains it in one call: merging is the sorter's job. */
 #include "core/import/ctf/reader.h"
 
+#include "core/base/system.h"
+
 #ifdef TSP_HAVE_babeltrace2
 #include <babeltrace2/babeltrace.h>
 #include <unistd.h>
@@ -302,13 +304,8 @@ void tsp_ctf_read(const char *folder, bool only_start, int pipe) {
 #else
 
 tsp_status tsp_ctf_reader_prepare(tsp_error *err) {
-  return tsp_fail(err, TSP_UNSUPPORTED, "it is CTF, and libbabeltrace2 is missing from this build");
-}
-
-void tsp_ctf_read(const char *folder, bool only_start, int pipe) {
-  (void)folder;
-  (void)only_start;
-  (void)pipe;
+  return tsp_fail(err, TSP_UNSUPPORTED,
+                  "it is CTF, and libbabeltrace2 is missing from this build: " TSP_SEE_REMOTE);
 }
 
 #endif

@@ -1,6 +1,7 @@
 /* stats.h: what a perf recording may have lost, and what may be wrong with its file. */
 #pragma once
 
+#include "core/base/system.h"
 #include "core/track/stats.h"
 
 #define TSP_PERF_STATS(X)                                                                     \
@@ -19,6 +20,6 @@
   X(perf_tracepoint_unknown_format, ERROR, TRACE,                                             \
     "Tracepoint samples whose format is missing or does not fit")                             \
   X(perf_tracepoint_unsupported, ERROR, ANALYSIS,                                             \
-    "Tracepoint samples not decoded, because this build lacks libtraceevent")
+    "Tracepoint samples not decoded, because this build lacks libtraceevent: " TSP_SEE_REMOTE)
 TSP_PERF_STATS(TSP_DECLARE_STAT)
 extern const tsp_stat *const tsp_perf_stats[];

@@ -1,6 +1,6 @@
 /* session.c: the module for what a trace says about its own recording, which goes to `metadata`. */
-#include <gnutls/gnutls.h>
 #include <inttypes.h>
+#include "core/base/base64.h"
 
 #include "core/import/proto/module.h"
 
@@ -118,18 +118,13 @@ static void read_range_of_interest(void *module, const tsp_packet *packet) {
                          tsp_get_int(&range, START_US));
 }
 
-static void free_encoded(void *text) {
-  gnutls_free(text);
-}
-
 /* What a viewer should show first. It is kept as it is, in base64, for the viewer to read. */
 static void read_ui_state(void *module, const tsp_packet *packet) {
   session *self = module;
-  gnutls_datum_t state = {(void *)packet->content.data, (unsigned)packet->content.size}, text;
-  if (gnutls_base64_encode2(&state, &text)) return;
-  tsp_memory_defer(self->text.memory, free_encoded, text.data);
+  self->text.size = 0;
+  tsp_buffer_base64(&self->text, packet->content);
   tsp_metadata_text(self->metadata, TSP_METADATA_SINGLE, TSP_STR("ui_state"),
-                    (tsp_str){(const char *)text.data, text.size});
+                    tsp_buffer_str(&self->text));
 }
 
 static void *open_session(tsp_proto *proto) {

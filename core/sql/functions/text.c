@@ -1,7 +1,7 @@
 /* text.c: Perfetto's functions on text and bytes. */
 #include <ctype.h>
 #include <errno.h>
-#include <gnutls/gnutls.h>
+#include <nettle/base64.h>
 #include <stdlib.h>
 #include <unistr.h>
 
@@ -67,10 +67,11 @@ static tsp_status unhex(const tsp_call *call, tsp_error *err) {
 
 static tsp_status base64_encode(const tsp_call *call, tsp_error *err) {
   tsp_str bytes = tsp_sqlite_value(call->argv[0]).bytes;
-  gnutls_datum_t text;
-  if (gnutls_base64_encode2(&(gnutls_datum_t){(void *)bytes.data, (unsigned)bytes.size}, &text))
-    return tsp_fail_no_memory(err);
-  sqlite3_result_text(call->context, (char *)text.data, (int)text.size, gnutls_free);
+  size_t size = BASE64_ENCODE_RAW_LENGTH(bytes.size);
+  char *text = sqlite3_malloc64(size + 1);
+  if (!text) return tsp_fail_no_memory(err);
+  if (size) base64_encode_raw(text, bytes.size, (const uint8_t *)bytes.data);
+  sqlite3_result_text64(call->context, text, size, sqlite3_free, SQLITE_UTF8);
   return TSP_OK;
 }
 
@@ -82,18 +83,24 @@ static tsp_status base64_decode(const tsp_call *call, tsp_error *err) {
   sqlite3_result_zeroblob(call->context, 0);
   if (!given.bytes.size) return TSP_OK;
   size_t size = (given.bytes.size + 3) / 4 * 4;
-  unsigned char *standard = sqlite3_malloc64(size);
-  if (!standard) return tsp_fail_no_memory(err);
-  for (size_t i = 0; i < size; i++) {
-    unsigned char letter = i < given.bytes.size ? (unsigned char)given.bytes.data[i] : '=';
+  uint8_t *bytes = sqlite3_malloc64(size);
+  if (!bytes) return tsp_fail_no_memory(err);
+  struct base64_decode_ctx decoder;
+  base64_decode_init(&decoder);
+  size_t count = 0;
+  int added = 0;
+  for (size_t i = 0; i < size && added >= 0; i++) {
+    char letter = (char)(i < given.bytes.size ? given.bytes.data[i] : '=');
     if (letter == '-') letter = '+';
-    standard[i] = letter == '_' ? '/' : letter;
+    if (letter == '_') letter = '/';
+    added = base64_decode_single(&decoder, bytes + count, letter);
+    count += added > 0;
   }
-  gnutls_datum_t bytes;
-  int problem = gnutls_base64_decode2(&(gnutls_datum_t){standard, (unsigned)size}, &bytes);
-  sqlite3_free(standard);
-  if (problem) return tsp_fail(err, TSP_BAD_INPUT, "base64_decode: the text is not base64");
-  sqlite3_result_blob(call->context, bytes.data, (int)bytes.size, gnutls_free);
+  if (added < 0 || !base64_decode_final(&decoder)) {
+    sqlite3_free(bytes);
+    return tsp_fail(err, TSP_BAD_INPUT, "base64_decode: the text is not base64");
+  }
+  sqlite3_result_blob64(call->context, bytes, count, sqlite3_free);
   return TSP_OK;
 }
 

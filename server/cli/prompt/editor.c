@@ -1,11 +1,12 @@
 #include "server/cli/prompt/editor.h"
 
+#ifndef TSP_WITHOUT_libedit
 #include <histedit.h>
 #include <locale.h>
-#include <stdlib.h>
 #include <uv.h>
 
 #include "core/base/buffer.h"
+#include "core/base/system.h"
 #include "server/cli/prompt/completion.h"
 #include "server/cli/terminal.h"
 
@@ -22,9 +23,7 @@ struct tsp_editor {
   History *history;
   const char *history_path; /* NULL if there is no home folder. */
 
-  /* Otherwise: getline()'s buffer. */
-  char *line;
-  size_t line_capacity;
+  tsp_buffer line; /* Otherwise. */
 };
 
 static tsp_editor *editor_of(EditLine *edit_line) {
@@ -62,7 +61,6 @@ static void free_editor(void *object) {
   tsp_editor *editor = object;
   if (editor->edit_line) el_end(editor->edit_line);
   if (editor->history) history_end(editor->history);
-  free(editor->line);
 }
 
 static void load_history(tsp_editor *editor) {
@@ -101,7 +99,7 @@ static void configure(tsp_editor *editor) {
 tsp_status tsp_editor_new(tsp_memory *memory, tsp_session *const *session, tsp_editor **out,
                           tsp_error *err) {
   tsp_editor *editor = *out = TSP_NEW(memory, tsp_editor);
-  *editor = (tsp_editor){.memory = memory, .session = session};
+  *editor = (tsp_editor){.memory = memory, .session = session, .line.memory = memory};
   tsp_memory_defer(memory, free_editor, editor);
   if (!tsp_is_terminal(stdin)) return TSP_OK;
 
@@ -116,11 +114,8 @@ tsp_status tsp_editor_new(tsp_memory *memory, tsp_session *const *session, tsp_e
 }
 
 tsp_line_end tsp_editor_read(tsp_editor *editor, const char *prompt, const char **line) {
-  if (!editor->edit_line) {
-    if (getline(&editor->line, &editor->line_capacity, stdin) < 0) return TSP_LINE_NONE;
-    *line = editor->line;
-    return TSP_LINE_ENTERED;
-  }
+  if (!editor->edit_line)
+    return (*line = tsp_read_input_line(&editor->line)) ? TSP_LINE_ENTERED : TSP_LINE_NONE;
   editor->prompt = prompt;
   editor->is_abandoned = false;
   *line = el_gets(editor->edit_line, &(int){0});
@@ -135,3 +130,4 @@ void tsp_editor_remember(tsp_editor *editor, const char *entry) {
   history(editor->history, &event, H_ENTER, entry);
   if (editor->history_path) history(editor->history, &event, H_SAVE, editor->history_path);
 }
+#endif

@@ -6,8 +6,8 @@
  * is, in varints,
  *
  *   kind | flat key | key | detail | number, or the size of the bytes that follow */
-#include <gnutls/gnutls.h>
 #include <inttypes.h>
+#include "core/base/base64.h"
 
 #include "core/import/proto/track_event/args.h"
 
@@ -170,15 +170,7 @@ static void add_number(const tsp_walk *at, tsp_arg_name name, const tsp_field_de
 static void add_base64(const tsp_walk *at, tsp_arg_name name, tsp_str bytes) {
   tsp_buffer *kept = &at->self->text;
   kept->size = 0;
-  if (bytes.size) {
-    /* Nothing may unwind while the library's text is held. */
-    tsp_buffer_reserve(kept, bytes.size / 3 * 4 + 4);
-    gnutls_datum_t text;
-    if (gnutls_base64_encode2(&(gnutls_datum_t){(void *)bytes.data, (unsigned)bytes.size}, &text))
-      tsp_out_of_memory();
-    tsp_buffer_append(kept, (tsp_str){(const char *)text.data, text.size});
-    gnutls_free(text.data);
-  }
+  tsp_buffer_base64(kept, bytes);
   tsp_arg_add_text(at->args, name, tsp_buffer_str(kept));
 }
 
