@@ -17,6 +17,9 @@
 enum { NS_PER_S = 1000000000 };
 
 #ifdef _WIN32
+#ifndef WIN32_LEAN_AND_MEAN
+#define WIN32_LEAN_AND_MEAN
+#endif
 #include <windows.h>
 
 #ifdef _MSC_VER
@@ -105,7 +108,7 @@ enum { SNAPSHOT_CLOCK = 1 };
 enum { CLOCK_NUMBER = 1, CLOCK_READING = 2 };
 enum { EVENT_ARG = 4, EVENT_TYPE = 9, EVENT_TRACK = 11, EVENT_NAME = 23, EVENT_VALUE = 44 };
 enum { ARG_TEXT = 6, ARG_KEY = 10 };
-enum { UUID = 1, TRACK_NAME = 2, PROCESS = 3, THREAD = 4, PARENT = 5, COUNTER = 8 };
+enum { TRACK_UUID = 1, TRACK_NAME = 2, PROCESS = 3, THREAD = 4, PARENT = 5, COUNTER = 8 };
 enum { PID = 1, TID = 2, THREAD_NAME = 5, PROCESS_NAME = 6 };
 enum { BEGINS = 1, ENDS = 2, IS_INSTANT = 3, COUNTS = 4 };
 enum { STARTS_SEQUENCE = 1, WALL_CLOCK = 1, BOOT_CLOCK = 6 };
@@ -235,7 +238,8 @@ static inline void close_packet(writer *self, uint8_t *packet, uint8_t *end) {
 static void describe_thread(tsr_recorder *recorder, writer *self, span name) {
   uint8_t *packet = open_packet(recorder, self, name.size);
   uint8_t *track = open_message(packet, TRACK);
-  uint8_t *thread = open_message(put_number(track, UUID, recorder->uuid + self->sequence), THREAD);
+  uint8_t *thread =
+      open_message(put_number(track, TRACK_UUID, recorder->uuid + self->sequence), THREAD);
   uint8_t *at = put_number(thread, PID, (uint64_t)process_id());
   at = put_text(put_number(at, TID, (uint64_t)thread_id(self->serial)), THREAD_NAME, name);
   close_packet(self, packet, close_message(track, close_message(thread, at)));
@@ -329,7 +333,7 @@ static uint64_t counter_track(tsr_recorder *recorder, writer *self, span name) {
   *kept = uuid;
   uint8_t *packet = open_packet(recorder, self, name.size);
   uint8_t *track = open_message(packet, TRACK);
-  uint8_t *at = put_number(put_number(track, UUID, uuid), PARENT, recorder->uuid);
+  uint8_t *at = put_number(put_number(track, TRACK_UUID, uuid), PARENT, recorder->uuid);
   at = put_text(put_text(at, TRACK_NAME, name), COUNTER, span_of(""));
   close_packet(self, packet, close_message(track, at));
   return uuid;
@@ -361,7 +365,7 @@ static void describe_process(tsr_recorder *recorder, writer *self, span name) {
 
   packet = open_packet(recorder, self, name.size);
   uint8_t *track = open_message(packet, TRACK);
-  uint8_t *process = open_message(put_number(track, UUID, recorder->uuid), PROCESS);
+  uint8_t *process = open_message(put_number(track, TRACK_UUID, recorder->uuid), PROCESS);
   at = put_text(put_number(process, PID, (uint64_t)process_id()), PROCESS_NAME, name);
   close_packet(self, packet, close_message(track, close_message(process, at)));
 }
