@@ -1,0 +1,163 @@
+"""Decoded batches, and the rule that gives each column one type in Arrow and in pandas."""
+
+import functools
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tracespool._native import read_lanes
+
+if TYPE_CHECKING:
+    import pandas
+
+_CELL_TYPES = {2: "integer", 3: "real", 4: "text", 5: "blob"}
+_ARROW_TYPES = {
+    "integer": pa.int64(),
+    "real": pa.float64(),
+    "text": pa.large_string(),
+    "blob": pa.large_binary(),
+}
+_CHUNK_BYTES = 2 << 20
+
+Lanes = dict[str, pa.Array]
+"""One column of a chunk: an array for each type that it holds, null where the cell is of another.
+
+The array of "text" is binary if any of it is not UTF-8.
+"""
+
+
+@dataclass(frozen=True)
+class Chunk:
+    row_count: int
+    columns: list[Lanes]
+
+
+def decode(batches: Sequence[bytes], width: int) -> Chunk:
+    row_count, lanes = read_lanes(tuple(batches), width)
+    columns: list[Lanes] = [{} for _ in range(width)]
+    for column, cell_type, cell_count, buffers in lanes:
+        kind = _CELL_TYPES[cell_type]
+        wrapped = [None if buffer is None else pa.py_buffer(buffer) for buffer in buffers]
+        array = pa.Array.from_buffers(
+            _ARROW_TYPES[kind], row_count, wrapped, row_count - cell_count
+        )
+        if kind == "text" and buffers[-1] and not buffers[-1].isascii():
+            try:
+                array.validate(full=True)
+            except pa.ArrowInvalid:
+                array = array.view(pa.large_binary())
+        columns[column][kind] = array
+    return Chunk(row_count, columns)
+
+
+def decode_all(batches: Iterable[bytes], width: int) -> Iterator[Chunk]:
+    """Joins batches, since every array has a cost in Python and in the library that reads it."""
+    group, size = [], 0
+    for batch in batches:
+        group.append(batch)
+        size += len(batch)
+        if size >= _CHUNK_BYTES:
+            yield decode(group, width)
+            group, size = [], 0
+    if group:
+        yield decode(group, width)
+
+
+class Survey:
+    """The types of cell that each column has held, and so the one type that holds them all."""
+
+    def __init__(self, names: Sequence[str], chunks: Iterable[Chunk] = ()) -> None:
+        self.names = _unique(names)
+        self.kinds: list[dict[str, pa.DataType]] = [{} for _ in names]
+        self._has_large_integer = [False] * len(names)
+        for chunk in chunks:
+            self.add(chunk)
+
+    def add(self, chunk: Chunk) -> None:
+        for index, (kinds, lanes) in enumerate(zip(self.kinds, chunk.columns, strict=True)):
+            for kind, array in lanes.items():
+                if kinds.get(kind) != pa.large_binary():
+                    kinds[kind] = array.type
+            if "integer" in lanes and not self._has_large_integer[index]:
+                least, most = pc.min_max(lanes["integer"]).as_py().values()
+                self._has_large_integer[index] = max(-least, most) > 2**53
+
+    def schema(self) -> pa.Schema:
+        return pa.schema([(name, self._type(index)) for index, name in enumerate(self.names)])
+
+    def _type(self, index: int) -> pa.DataType:
+        kinds = self.kinds[index]
+        if len(kinds) <= 1:
+            return next(iter(kinds.values()), pa.null())
+        if kinds.keys() == {"integer", "real"} and not self._has_large_integer[index]:
+            return pa.float64()
+        return pa.struct([(kind, kinds[kind]) for kind in _ARROW_TYPES if kind in kinds])
+
+
+def _unique(names: Sequence[str]) -> list[str]:
+    """A second `id` becomes `id_1`, unless that is taken."""
+    taken, counts, result = set(names), dict.fromkeys(names, -1), []
+    for name in names:
+        counts[name] += 1
+        while counts[name] and f"{name}_{counts[name]}" in taken:
+            counts[name] += 1
+        result.append(f"{name}_{counts[name]}" if counts[name] else name)
+        taken.add(result[-1])
+    return result
+
+
+def _array(lanes: Lanes, row_count: int, wanted: pa.DataType) -> pa.Array:
+    """`wanted` must be what a survey that has seen these lanes gives."""
+    if not lanes:
+        return pa.nulls(row_count, wanted)
+    if not pa.types.is_struct(wanted):
+        arrays = [array if array.type == wanted else array.cast(wanted) for array in lanes.values()]
+        return functools.reduce(pc.coalesce, arrays)
+    nothing = pa.nulls(row_count)
+    fields = [lanes.get(field.name, nothing).cast(field.type) for field in wanted]
+    is_null = functools.reduce(pc.and_, (array.is_null() for array in fields))
+    return pa.StructArray.from_arrays(fields, fields=list(wanted), mask=is_null)
+
+
+def to_record_batch(chunk: Chunk, schema: pa.Schema) -> pa.RecordBatch:
+    pairs = zip(chunk.columns, schema.types, strict=True)
+    arrays = [_array(lanes, chunk.row_count, wanted) for lanes, wanted in pairs]
+    return pa.RecordBatch.from_arrays(arrays, schema=schema)
+
+
+def to_arrow(names: Sequence[str], chunks: Sequence[Chunk]) -> pa.Table:
+    schema = Survey(names, chunks).schema()
+    return pa.Table.from_batches([to_record_batch(chunk, schema) for chunk in chunks], schema)
+
+
+def to_pandas(names: Sequence[str], chunks: Sequence[Chunk]) -> "pandas.DataFrame":
+    import pandas
+
+    survey = Survey(names, chunks)
+    series = {}
+    for index, field in enumerate(survey.schema()):
+        has_invalid_text = survey.kinds[index].get("text") == pa.large_binary()
+        if has_invalid_text or pa.types.is_struct(field.type):
+            cells = [cell for chunk in chunks for cell in _cells(chunk, index)]
+            series[field.name] = pandas.Series(cells, dtype=object)
+            continue
+        arrays = [_array(chunk.columns[index], chunk.row_count, field.type) for chunk in chunks]
+        column = pa.chunked_array(arrays, field.type)
+        dtypes = {pa.int64(): pandas.Int64Dtype()} if column.null_count else {}
+        series[field.name] = column.to_pandas(types_mapper=dtypes.get)
+    # Joining chunks has copied them. A lone one would be shared with Arrow, and so read-only.
+    return pandas.DataFrame(series, copy=len(chunks) <= 1)
+
+
+def _cells(chunk: Chunk, index: int) -> list[Any]:
+    """The values that the rows of a result would have."""
+    cells = [None] * chunk.row_count
+    for kind, array in chunk.columns[index].items():
+        must_decode = kind == "text" and array.type == pa.large_binary()
+        for row, cell in enumerate(array.to_pylist()):
+            if cell is not None:
+                cells[row] = cell.decode(errors="surrogateescape") if must_decode else cell
+    return cells

@@ -1,0 +1,98 @@
+"""Feeds seeded batches, whole and damaged, to the `_native` on the path: see test_native.py."""
+
+import random
+import struct
+import sys
+
+import _native
+
+from tests.support import protobuf
+
+NULL, INTEGER, REAL, TEXT, BLOB = range(1, 6)
+
+
+def make_cell(dice, kind):
+    data = dice.randbytes(dice.choice([0, 1, 3, 200]))
+    return {
+        NULL: None,
+        INTEGER: dice.choice([0, -1, 2**63 - 1, -(2**63), dice.getrandbits(dice.randrange(63))]),
+        REAL: dice.random(),
+        TEXT: data.replace(b"\0", b"").decode(errors="surrogateescape"),
+        BLOB: data,
+    }[kind]
+
+
+def make_batch(dice, width):
+    choices = [dice.sample(range(1, 6), dice.choice([1, 1, 2, 5])) for _ in range(width)]
+    kinds = [dice.choice(each) for _ in range(dice.randrange(12)) for each in choices]
+    cells = [make_cell(dice, kind) for kind in kinds]
+
+    def of(wanted):
+        return [cell for cell, kind in zip(cells, kinds, strict=True) if kind == wanted]
+
+    fields = [
+        protobuf.field(1, bytes(kinds)),
+        protobuf.field(2, b"".join(protobuf.varint(each % 2**64) for each in of(INTEGER))),
+        protobuf.field(3, b"".join(struct.pack("<d", each) for each in of(REAL))),
+        protobuf.field(
+            5, "".join(f"{each}\0" for each in of(TEXT)).encode(errors="surrogateescape")
+        ),
+        protobuf.field(7, 0),
+    ]
+    dice.shuffle(fields)
+    at = dice.randrange(len(fields) + 1)
+    fields[at:at] = [protobuf.field(4, each) for each in of(BLOB)]
+    return b"".join(fields), cells
+
+
+def damage(dice, batch):
+    at = dice.randrange(len(batch))
+    byte = bytes([dice.choice([0, 1, 4, 5, 6, 0x0A, 0x22, 0x7F, 0x80, 0xFF, dice.randrange(256)])])
+    head, tail = batch[:at], batch[at + 1 :]
+    return dice.choice([head, head + tail, head + byte + tail, head + byte * 11 + tail, batch * 2])
+
+
+def through_cells(batches, width):
+    return [cell for batch in batches for cell in _native.read_cells(batch, width)]
+
+
+def through_lanes(batches, width):
+    row_count, lanes = _native.read_lanes(batches, width)
+    cells = [None] * (row_count * width)
+    for column, kind, cell_count, (validity, words, *data) in lanes:
+        numbers = memoryview(words).cast("d" if kind == REAL else "q").tolist()
+        rows = [r for r in range(row_count) if not validity or validity[r // 8] >> r % 8 & 1]
+        assert len(rows) == cell_count
+        assert not data or (numbers == sorted(numbers) and numbers[-1] == len(data[0]))
+        for row in rows:
+            cell = data[0][numbers[row] : numbers[row + 1]] if data else numbers[row]
+            text = cell.decode(errors="surrogateescape") if kind == TEXT else None
+            cells[row * width + column] = cell if text is None else text
+    return cells
+
+
+def outcome(function, *arguments):
+    try:
+        return repr(function(*arguments))
+    except ValueError:
+        return None
+
+
+def main(rounds):
+    dice, refused = random.Random(1), 0
+    for _ in range(rounds):
+        width = dice.randrange(1, 5)
+        (first, head), (second, tail) = make_batch(dice, width), make_batch(dice, width)
+        for decode in (through_cells, through_lanes):
+            assert outcome(decode, (first, second), width) == repr(head + tail)
+        for _ in range(10):
+            batches, claimed = (first, damage(dice, second)), dice.choice([width] * 9 + [0, 7])
+            found = outcome(through_cells, batches, claimed)
+            assert found == outcome(through_lanes, batches, claimed), (batches, claimed)
+            outcome(_native.read_field, batches[1], dice.randrange(8), dice.random() < 0.5)
+            refused += found is None
+    print(refused)
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]))
