@@ -4,8 +4,9 @@ import os
 
 import pytest
 
-import tracespool
 from tests.support.shell import BINARY, ROOT
+
+tracespool = pytest.importorskip("tracespool", reason="run `make python`", exc_type=ImportError)
 
 
 @pytest.fixture(autouse=True)

@@ -56,7 +56,7 @@ def batch(
     if isinstance(traces, str | os.PathLike):
         raise TypeError("traces must be a list of addresses")
     _address.check(options)
-    addresses = list(dict.fromkeys(map(os.fspath, traces)))
+    addresses = list(dict.fromkeys(os.fspath(trace) for trace in traces))
     task = partial(_query_trace, _protocol.query_arguments(sql, parameters), options)
     run = _on_dask(client, task, addresses) if client else _locally(workers, task, addresses)
 

@@ -17,4 +17,4 @@ def main() -> None:
     else:
         for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
             signal.signal(ignored_by_python, signal.SIG_DFL)
-        os.execv(DAEMON, [DAEMON, *sys.argv[1:]])
+        os.execv(DAEMON, [str(DAEMON), *sys.argv[1:]])
