@@ -7,15 +7,14 @@ import json
 import re
 import subprocess
 import tempfile
-import venv
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from tests.support.shell import ROOT, Value
+from scripts.bench import environment
+from tests.support.shell import Value
 
 VERSION = "2.0.1"
-ENVIRONMENT = ROOT / f"build/duckdb-{VERSION}"
 INTEGER_ARGS = "SELECT arg_set_id AS arg_set, key AS arg_key, int_value AS arg_value FROM args"
 EXTRACT_ARG = """CREATE MACRO extract_arg(wanted_set, wanted_key) AS
     (SELECT arg_value FROM integer_args WHERE arg_set = wanted_set AND arg_key = wanted_key)"""
@@ -25,16 +24,6 @@ EXTRACT_ARG = """CREATE MACRO extract_arg(wanted_set, wanted_key) AS
 class Answer:
     seconds: list[float]
     cells: list[Value]
-
-
-def install() -> Path:
-    """Returns the environment's Python."""
-    python, mark = ENVIRONMENT / "bin/python", ENVIRONMENT / "installed"
-    if not mark.exists():
-        venv.create(ENVIRONMENT, clear=True, with_pip=True)
-        subprocess.run([python, "-m", "pip", "install", "-q", f"duckdb=={VERSION}"], check=True)
-        mark.touch()
-    return python
 
 
 def sources(binary: Path, trace: Path, sql: str) -> dict[str, str]:
@@ -66,6 +55,9 @@ def run(binary: Path, trace: Path, queries: Mapping[str, str], runs: int) -> dic
                 sample_size = -1, auto_type_candidates = [BIGINT, DOUBLE, VARCHAR])""")
         setup += [EXTRACT_ARG] * ("integer_args" in tables)
         job = json.dumps({"setup": setup, "queries": queries, "runs": runs})
-        worker = [install(), Path(__file__).with_name("duck_worker.py")]
+        worker = [
+            environment.install("duckdb", f"duckdb=={VERSION}"),
+            Path(__file__).with_name("duck_worker.py"),
+        ]
         answers = json.loads(subprocess.check_output(worker, input=job, text=True))
     return {name: Answer(**answer) for name, answer in answers.items()}
