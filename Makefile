@@ -89,7 +89,7 @@ $(BUILD)/tests/fuzz/findings_test: $(BUILD)/tests/fuzz/findings_test.o $(FUZZ_TA
 $(BUILD)/fuzzer: $(FUZZ_DRIVER) $(FUZZ_TARGETS) $(BUILD)/libcore.a
 	$(LINK) -fsanitize=fuzzer -o $@ $^ $(LDLIBS)
 
-include clients/web/web.mk library/library.mk packaging/windows/windows.mk
+include clients/web/web.mk library/library.mk clients/python/python.mk packaging/windows/windows.mk
 
 unit: $(TESTS)
 	@set -e; for test in $^; do $$test; done
