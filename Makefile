@@ -4,6 +4,7 @@
 # make WITHOUT='libdw ...'   leaves out optional libraries that are installed; `make clean` first
 # make windows               build/windows/trace_processor.exe and tracespool.dll: see docs/windows.md
 # make WITHOUT=web           leaves out the browser UI, and so needs no Node.js
+# make install, make deb     see packaging/install.mk
 
 VERSION := $(file <VERSION)
 BUILD := build$(if $(SANITIZE),/$(SANITIZE))
@@ -89,7 +90,7 @@ $(BUILD)/tests/fuzz/findings_test: $(BUILD)/tests/fuzz/findings_test.o $(FUZZ_TA
 $(BUILD)/fuzzer: $(FUZZ_DRIVER) $(FUZZ_TARGETS) $(BUILD)/libcore.a
 	$(LINK) -fsanitize=fuzzer -o $@ $^ $(LDLIBS)
 
-include clients/web/web.mk library/library.mk clients/python/python.mk packaging/windows/windows.mk
+include clients/web/web.mk library/library.mk packaging/install.mk clients/python/python.mk packaging/windows/windows.mk
 
 unit: $(TESTS)
 	@set -e; for test in $^; do $$test; done
