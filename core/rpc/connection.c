@@ -173,6 +173,10 @@ bool tsp_rpc_connection_write(tsp_rpc_connection *connection, tsp_str bytes) {
   return is_taken && has_room;
 }
 
+bool tsp_rpc_connection_awaits_more(const tsp_rpc_connection *connection) {
+  return connection->lookout.size || connection->lookout.to_skip;
+}
+
 void tsp_rpc_connection_end(tsp_rpc_connection *connection) {
   tsp_monitor_enter(&connection->monitor);
   connection->is_ending = true;

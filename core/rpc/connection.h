@@ -47,6 +47,9 @@ void tsp_rpc_connection_begin_exchange(tsp_rpc_connection *connection, Tsp__Pb__
  * behind. False if no more is taken. */
 bool tsp_rpc_connection_write(tsp_rpc_connection *connection, tsp_str bytes);
 
+/* For the writer of a stream: whether what it has written ends inside a frame. */
+bool tsp_rpc_connection_awaits_more(const tsp_rpc_connection *connection);
+
 /* The reader gets TSP_READ_END once what has been written is answered. */
 void tsp_rpc_connection_end(tsp_rpc_connection *connection);
 

@@ -136,6 +136,8 @@ static tsp_status on_rows(tsp_sink *sink, const tsp_vector *columns, size_t row_
 
 static tsp_status on_tick(tsp_sink *sink, tsp_error *err) {
   query *q = TSP_CONTAINER_OF(sink, query, sink);
+  /* Some of SQLite's aggregates would read all their input before they told of it. */
+  if (tsp_seat_budget(q->client->seat)->was_refused) return tsp_fail_no_memory(err);
   if (!tsp_batch_is_empty(q->client->batch) &&
       tsp_now_ms() - q->oldest_row_ms >= LONGEST_ROW_WAIT_MS)
     return send_rows(q, err);

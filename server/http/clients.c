@@ -53,10 +53,13 @@ void tsp_http_await_client(tsp_http_client *client) {
   client->deadline_ms = tsp_now_ms() + client->server->client_timeout_ms;
 }
 
-void tsp_http_await_more_body(tsp_http_client *client, size_t received) {
-  uint64_t earned = client->deadline_ms + received / SLOWEST_BYTES_PER_MS;
-  uint64_t most = tsp_now_ms() + client->server->client_timeout_ms;
-  client->deadline_ms = TSP_MIN(earned, most);
+uint64_t tsp_http_extend(const tsp_http_server *server, uint64_t deadline_ms, size_t received) {
+  uint64_t most = tsp_now_ms() + server->client_timeout_ms;
+  return TSP_MIN(deadline_ms + received / SLOWEST_BYTES_PER_MS, most);
+}
+
+static bool has_passed(uint64_t deadline_ms, uint64_t now) {
+  return deadline_ms && now >= deadline_ms;
 }
 
 bool tsp_http_drop_clients(tsp_http_server *server, bool drops_all) {
@@ -64,8 +67,9 @@ bool tsp_http_drop_clients(tsp_http_server *server, bool drops_all) {
   uv_mutex_lock(&server->lock);
   uint64_t now = tsp_now_ms();
   for (tsp_http_client *client = server->clients; client; client = client->next) {
-    uint64_t deadline = client->deadline_ms;
-    if (drops_all || (deadline && now >= deadline)) drop(client);
+    if (drops_all || has_passed(client->deadline_ms, now) ||
+        has_passed(client->frame_deadline_ms, now))
+      drop(client);
     is_any_busy |= client->is_busy && !client->is_dropped;
   }
   uv_mutex_unlock(&server->lock);

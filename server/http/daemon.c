@@ -52,11 +52,8 @@ static void *on_request_line(void *server, const char *uri, struct MHD_Connectio
   return NULL;
 }
 
-/* The path has lost its query, and so the token, unless a URL was mistyped. */
 static void note_line(tsp_http_request *request, const char *method, const char *path) {
-  const char *slip = strstr(path, "token=");
-  (void)snprintf(request->line, sizeof request->line, "%.16s %.*s", method,
-                 (int)(slip ? (size_t)(slip - path) : strlen(path)), path);
+  (void)snprintf(request->line, sizeof request->line, "%.16s %s", method, path);
   for (char *at = request->line; *at; at++)
     if (*at < ' ' || *at > '~') *at = '?';
 }
@@ -81,15 +78,21 @@ static enum MHD_Result on_request(void *server, struct MHD_Connection *http, con
   }
   tsp_str bytes = {body, *body_size};
   *body_size = 0;
-  tsp_http_await_more_body(client, bytes.size);
+  client->deadline_ms = tsp_http_extend(client->server, client->deadline_ms, bytes.size);
   return tsp_http_take_body(client, bytes);
 }
 
+/* A path has lost its query, but a mistyped URL can still hold the token. To search for it would
+ * take a time that tells of it, so the paths of refusals are left out. */
 static void log_request(const tsp_http_client *client, bool is_whole) {
   const tsp_http_request *request = &client->request;
+  bool hides_path = client->server->token.text[0] &&
+                    (request->code >= MHD_HTTP_BAD_REQUEST || request->code == MHD_HTTP_NO_CONTENT);
   char what[sizeof request->line + 64];
-  (void)snprintf(what, sizeof what, "%s %u%s %" PRIu64 " B", request->line, request->code,
-                 is_whole ? "" : " cut", request->sent_bytes);
+  (void)snprintf(what, sizeof what, "%.*s%s %u%s %" PRIu64 " B",
+                 (int)strcspn(request->line, hides_path ? " " : ""), request->line,
+                 hides_path ? " -" : "", request->code, is_whole ? "" : " cut",
+                 request->sent_bytes);
   tsp_transport_log(client->peer, what, uv_hrtime() - request->start_ns);
 }
 

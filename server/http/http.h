@@ -70,8 +70,10 @@ struct tsp_http_client {
   tsp_http_request request; /* The one in hand. */
 
   _Atomic uint64_t deadline_ms; /* When it is dropped. 0 unless it is being waited for. */
-  atomic_bool is_busy;          /* It has a request in hand. */
-  tsp_http_client *next;        /* The server's lock guards these. */
+  _Atomic uint64_t
+      frame_deadline_ms; /* The same for what a WebSocket receives, while it also sends. */
+  atomic_bool is_busy;   /* It has a request in hand. */
+  tsp_http_client *next; /* The server's lock guards these. */
   bool is_admitted, is_dropped;
 };
 
@@ -85,7 +87,9 @@ bool tsp_http_admit(tsp_http_client *client); /* False at the limit. */
 /* Each sets the deadline for what the client must do next. */
 void tsp_http_await_headers(tsp_http_client *client);
 void tsp_http_await_client(tsp_http_client *client);
-void tsp_http_await_more_body(tsp_http_client *client, size_t received);
+
+/* The deadline that a sender has earned by its latest bytes. */
+uint64_t tsp_http_extend(const tsp_http_server *server, uint64_t deadline_ms, size_t received);
 
 /* Drops the clients that are past their deadlines, or all. Returns whether any other is busy. */
 bool tsp_http_drop_clients(tsp_http_server *server, bool drops_all);

@@ -13,7 +13,7 @@
 #include "server/http/http.h"
 
 #define HANDSHAKE_GUID "258EAFA5-E914-47DA-95CA-C5AB0DC85B11" /* RFC 6455, section 1.3. */
-enum { KEY_SIZE = 24 };
+enum { KEY_SIZE = 24, PIECE_SIZE = 256 << 10 };
 
 struct tsp_websocket {
   tsp_http_server *server;
@@ -34,11 +34,16 @@ struct tsp_websocket {
   bool close_sent;
 };
 
+/* Each piece has a deadline of its own, so that a large row can cross a slow link. */
 static ssize_t send_bytes(const uint8_t *bytes, size_t size, int flags, void *context) {
   (void)flags;
   const tsp_websocket *websocket = context;
-  tsp_http_await_client(websocket->client);
-  bool sent = tsp_socket_write(websocket->socket, (tsp_str){(const char *)bytes, size});
+  bool sent = true;
+  for (size_t at = 0; sent && at < size; at += PIECE_SIZE) {
+    tsp_http_await_client(websocket->client);
+    sent = tsp_socket_write(websocket->socket,
+                            (tsp_str){(const char *)bytes + at, TSP_MIN(size - at, PIECE_SIZE)});
+  }
   websocket->client->deadline_ms = 0;
   websocket->server->sent_bytes += size;
   return sent ? (ssize_t)size : -1;
@@ -105,14 +110,22 @@ static void on_frame_start(wslay_event_context_ptr events,
   websocket->in_data_frame = !wslay_is_ctrl_frame(frame->opcode);
 }
 
-/* A write fails only once the connection has ended, which the sender then hears of. */
+/* A write fails only once the connection has ended, which the sender then hears of. The time that
+ * it waits for the worker is not held against the client. */
 static void on_frame_bytes(wslay_event_context_ptr events,
                            const struct wslay_event_on_frame_recv_chunk_arg *chunk, void *context) {
   (void)events;
   tsp_websocket *websocket = context;
-  if (websocket->in_data_frame && chunk->data_length)
-    tsp_rpc_connection_write(websocket->connection,
-                             (tsp_str){(const char *)chunk->data, chunk->data_length});
+  if (!websocket->in_data_frame || !chunk->data_length) return;
+  uint64_t deadline = atomic_exchange(&websocket->client->frame_deadline_ms, 0);
+  uint64_t start = tsp_now_ms();
+  tsp_rpc_connection_write(websocket->connection,
+                           (tsp_str){(const char *)chunk->data, chunk->data_length});
+  if (!tsp_rpc_connection_awaits_more(websocket->connection)) return;
+  if (!deadline) deadline = start + websocket->server->client_timeout_ms;
+  deadline += tsp_now_ms() - start;
+  websocket->client->frame_deadline_ms =
+      tsp_http_extend(websocket->server, deadline, chunk->data_length);
 }
 
 /* The pongs and the close that wslay has queued. */
