@@ -4,12 +4,15 @@
   peer        ../shared/bench/compare, which generates the traces and has the queries
   transports  each stream over HTTP and WebSocket, beside stdio
   duckdb      the other queries in DuckDB, on the same rows
+  latency     a small query's 99th percentile, beside a heavy query of another session
+  link        a million slices over a slow link, beside the peer. It needs the zstandard package
   library     a C program that works on each row, over a pipe and through libtracespool
   recorder    the cost of an event in the recorder of clients/c
 
 Without ../shared, give --trace: the other parts then run a few queries on its slices. The exit
-status is 1 if answers differ, if a transport has less than 70% of the rate of stdio, or if an event
-takes the recorder 100 ns.
+status is 1 if answers differ, if a transport has less than 70% of the rate of stdio, if the latency
+reaches 20 ms, if the link is not twice as fast as the peer's, or if an event takes the recorder
+100 ns.
 """
 
 import argparse
@@ -24,12 +27,12 @@ from statistics import median
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from scripts.bench import c_clients, duck
+from scripts.bench import c_clients, duck, sharing
 from scripts.bench.markdown import amount, print_table, times
 from scripts.bench.transports import over_network, over_stdio
 from tests.support.shell import ROOT
 
-PARTS = ["peer", "transports", "duckdb", "library", "recorder"]
+PARTS = ["peer", "transports", "duckdb", "latency", "link", "library", "recorder"]
 LEAST_SHARE_OF_STDIO = 0.7
 STREAMS_PER_RUN = 3  # They are short, and vary more than the rest.
 SLICE_QUERIES = {
@@ -134,6 +137,20 @@ def compare_with_duckdb(options: argparse.Namespace, workloads: list[Workload]) 
     print_table(f"DuckDB {duck.VERSION}", ["Query", "Tracespool", "DuckDB", "Ratio"], rows)
 
 
+def measure_latency(options: argparse.Namespace, workloads: list[Workload]) -> Iterator[str]:
+    for workload in [w for w in workloads if "stream slices" in w.queries][:1]:
+        yield from sharing.measure_latency(
+            options.binary, workload.name, workload.trace, options.runs
+        )
+
+
+def compare_over_link(options: argparse.Namespace, workloads: list[Workload]) -> Iterator[str]:
+    for workload in [w for w in workloads if "stream slices" in w.queries][:1]:
+        yield from sharing.compare_over_link(
+            options.binary, options.peer, workload.name, workload.trace, options.runs
+        )
+
+
 def compare_library(options: argparse.Namespace, workloads: list[Workload]) -> Iterator[str]:
     traces = {workload.name: workload.trace for workload in workloads}
     return c_clients.compare_library_with_pipe(options.binary, traces, options.runs)
@@ -177,8 +194,9 @@ def parse_options() -> tuple[argparse.Namespace, list[Workload]]:
 
 def main() -> None:
     options, workloads = parse_options()
-    comparisons = compare_with_peer, compare_transports, compare_with_duckdb, compare_library
-    parts = zip(PARTS, (*comparisons, measure_recorder), strict=True)
+    comparisons = compare_with_peer, compare_transports, compare_with_duckdb
+    others = measure_latency, compare_over_link, compare_library, measure_recorder
+    parts = zip(PARTS, (*comparisons, *others), strict=True)
     faults = [f for name, part in parts if name in options.parts for f in part(options, workloads)]
     sys.exit("\n".join(faults) or 0)
 
