@@ -2,8 +2,9 @@
 # bundle in clients/web/generated.
 WEB := clients/web
 
+# Only what bundling needs, unless the tools for testing were there.
 $(WEB)/node_modules/.package-lock.json: $(WEB)/package-lock.json
-	cd $(WEB) && npm ci --omit=dev --prefer-offline --loglevel=error >/dev/null
+	cd $(WEB) && npm ci $(if $(wildcard $(@D)/.bin/tsc),,--omit=dev) --prefer-offline --loglevel=error >/dev/null
 
 # The folders are prerequisites too, so that removing a file is noticed.
 $(WEB)/generated/page.c: $(WEB)/node_modules/.package-lock.json $(WEB)/bundle.ts protos/rpc.proto \

@@ -49,7 +49,7 @@ export interface Area extends Span {
   tracks: readonly string[];
 }
 
-const asArea: Codec<Area> = {
+export const asArea: Codec<Area> = {
   parse(text) {
     const [span = "", ...tracks] = asList.parse(text);
     return { ...asSpan.parse(span), tracks };
@@ -107,8 +107,10 @@ export function showInTimeline(target: Target): void {
   });
 }
 
-export function clearState(): void {
-  history.replaceState(null, "", location.pathname);
+/** For a new trace, in which the times and ids of the last mean nothing. */
+export function forgetTrace(): void {
+  const kept = new URLSearchParams([...fragment()].filter(([key]) => key === "sql"));
+  history.replaceState(null, "", `${location.pathname}#${kept.toString()}`);
   loadFields();
 }
 

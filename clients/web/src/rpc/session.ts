@@ -4,7 +4,15 @@ import { bytesOf, type Cell, encodeParameters, type Parameters, rowsOf } from ".
 import { CutError, exchange } from "./transport";
 
 /** The daemon refused or stopped a query. */
-export class QueryError extends Error {}
+export class QueryError extends Error {
+  /** Whether a limit or a cancel stopped it, and no fault of its text. */
+  readonly wasStopped: boolean;
+
+  constructor(reply: QueryResult) {
+    super(reply.error);
+    this.wasStopped = reply.stop_reason !== 0;
+  }
+}
 
 export interface QueryOptions {
   params?: Parameters;
@@ -66,7 +74,7 @@ export class Session {
       const rows = reply.batch.flatMap((batch) => rowsOf(batch, names.length));
       isLast = !reply.error && reply.batch.some((batch) => batch.is_last_batch);
       if (!reply.error || rows.length) yield { columns, rows, isLast, reply } satisfies Batch;
-      if (reply.error) throw new QueryError(reply.error);
+      if (reply.error) throw new QueryError(reply);
     }
     if (!isLast) throw new CutError("The answer ended early.");
   }

@@ -3,7 +3,7 @@
 import { signal } from "@preact/signals";
 import { PbfReader } from "pbf";
 
-import { QueryResultStopReason, readRpc, type Rpc, writeStream } from "../../generated/rpc";
+import { Method, QueryResultStopReason, readRpc, type Rpc, writeStream } from "../../generated/rpc";
 import { ExactWriter } from "./batch";
 
 export type Request = Parameters<typeof writeStream>[0] extends { messages?: (infer M)[] }
@@ -68,7 +68,7 @@ function checked(reply: Rpc): Rpc {
   return reply;
 }
 
-/** The response ended early. The daemon may have gone, or have dropped a reader that paused. */
+/** The response ended early. The daemon drops a reader that has paused for long. */
 export class CutError extends Error {}
 
 /** Aborting, or leaving the loop, closes the connection, which stops the daemon's work. */
@@ -83,8 +83,9 @@ export async function* exchange(
   let wanted = 0;
   try {
     for (;;) {
-      const { value } = await reader.read().catch(() => {
+      const { value } = await reader.read().catch(async () => {
         signal?.throwIfAborted();
+        await (await post({ request: Method.PROGRESS }, "", signal)).cancel(); // Is it still there?
         throw new CutError("The connection was lost before the whole answer came.");
       });
       if (!value) return;

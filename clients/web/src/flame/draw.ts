@@ -1,0 +1,109 @@
+import { colorOf, fillOf, hashOf, isDark } from "../app/theme";
+import type { Frame, Graph } from "./layout";
+import type { Node } from "./queries";
+
+export const LEVEL_HEIGHT = 19;
+const PADDING = 4;
+
+export interface Look {
+  isOfSlices: boolean;
+  isSearching: boolean;
+  functionId: number | null;
+  hovered?: Frame;
+}
+
+const tint = (chroma: number, hue: number, shade = 0): string =>
+  isDark.value
+    ? `oklch(${0.46 + shade} ${chroma * 0.9} ${hue})`
+    : `oklch(${0.83 + shade} ${chroma} ${hue})`;
+
+/** Red for growth and blue for shrinking, the stronger the more of the frame it is. */
+export function changeFill(now: number, before: number): string {
+  const change = (now - before) / Math.max(Math.abs(now), Math.abs(before), 1);
+  const strength = Math.sqrt(Math.min(Math.abs(change), 1));
+  const shade = (isDark.value ? -1 : 1) * (0.09 - 0.16 * strength);
+  return tint(0.14 * strength, change > 0 ? 25 : 250, shade);
+}
+
+const KERNEL = /^\[kernel|^\/?kernel$|vmlinux|\.ko(\.\w+)?$/;
+
+function fillFor(node: Node, graph: Graph, look: Look): string {
+  if (look.isSearching) return node.is_match ? tint(0.16, 320, -0.03) : colorOf("hover");
+  if (graph.scale !== undefined)
+    return changeFill(node.total_weight, graph.scale * node.baseline_total_weight);
+  if (node.depth === 0) return colorOf("hover");
+  if (look.isOfSlices) return fillOf(node.name);
+  const hash = hashOf(node.name);
+  const shade = ((hash >> 8) % 5) * 0.015 - 0.02;
+  if (KERNEL.test(node.mapping_name)) return tint(0.07, 205 + (hash % 45), shade);
+  const hasNoName = node.name.startsWith("[") && node.name.endsWith("]");
+  return tint(hasNoName ? 0.03 : 0.11, 35 + (hash % 55), shade);
+}
+
+/** What is left of a function's name without its arguments, and then without its outer scopes. */
+function shorterNames(name: string): string[] {
+  let bare = name;
+  for (let before = ""; bare !== before;)
+    bare = (before = bare).replace(/(?<=[\w>)])(<[^<>]*>|\([^()]*\)( const)?)/g, "");
+  const parts = bare.split(/(?<=::|[./])(?=[^./])/);
+  return name.startsWith("[") ? [] : [bare, parts.slice(-2).join(""), parts.at(-1) ?? bare];
+}
+
+function fitted(context: CanvasRenderingContext2D, names: string[], room: number): string {
+  const mostCharacters = Math.ceil(room / 3);
+  const whole = names.find(
+    (n) => n.length <= mostCharacters && context.measureText(n).width <= room,
+  );
+  if (whole !== undefined) return whole;
+  let label = names.at(-1)?.slice(0, mostCharacters) ?? "";
+  let width;
+  while (label && (width = context.measureText(`${label}…`).width) > room)
+    label = label.slice(0, Math.min(label.length - 1, Math.ceil((label.length * room) / width)));
+  return label.length > 1 ? `${label}…` : "";
+}
+
+/** Draws the levels that are in sight when the graph is scrolled down by `top`. */
+export function draw(
+  canvas: HTMLCanvasElement,
+  graph: Graph,
+  look: Look,
+  { width, height, top }: { width: number; height: number; top: number },
+): void {
+  canvas.width = Math.round(width * devicePixelRatio);
+  canvas.height = Math.round(height * devicePixelRatio);
+  const context = canvas.getContext("2d");
+  if (!context) return;
+  context.scale(devicePixelRatio, devicePixelRatio);
+  context.font = `12px ${colorOf("font")}`;
+  context.textBaseline = "middle";
+  context.strokeStyle = colorOf("text");
+
+  const first = Math.floor(top / LEVEL_HEIGHT);
+  for (const level of graph.levels.slice(first, first + Math.ceil(height / LEVEL_HEIGHT) + 1)) {
+    for (const frame of level) {
+      const { node } = frame;
+      const x = Math.round(frame.left * width);
+      const y = node.depth * LEVEL_HEIGHT - top;
+      const size = Math.round((frame.left + frame.width) * width) - x - 1;
+      if (size < 0) continue;
+      context.globalAlpha = node.depth < graph.zoomDepth ? 0.55 : 1;
+      context.fillStyle = fillFor(node, graph, look);
+      context.fillRect(x, y, Math.max(size, 1), LEVEL_HEIGHT - 1);
+      if (look.isSearching && !node.is_match && node.matched_weight > 0) {
+        context.fillStyle = tint(0.16, 320, -0.1); // How much of it leads to a match.
+        const share = Math.min(node.matched_weight / node.total_weight, 1);
+        context.fillRect(x, y + LEVEL_HEIGHT - 3, Math.max(size * share, 1), 2);
+      }
+      if (frame === look.hovered || (node.depth && node.function_id === look.functionId))
+        context.strokeRect(x + 0.5, y + 0.5, Math.max(size - 1, 0), LEVEL_HEIGHT - 2);
+      if (size < 6 * PADDING) continue;
+      context.fillStyle = colorOf("text");
+      const names = [node.name, ...(look.isOfSlices ? [] : shorterNames(node.name.slice(0, 1000)))];
+      context.fillText(
+        fitted(context, names, size - 2 * PADDING),
+        x + PADDING,
+        y + LEVEL_HEIGHT / 2,
+      );
+    }
+  }
+}
