@@ -133,7 +133,7 @@ void tsp_spill_set_limit(uint64_t bytes, const char *folder) {
   if (!limit) {
     (void)snprintf(spill_folder, sizeof spill_folder, "%s", folder);
     tsp_survive_size_limits();
-    (void)pthread_atfork(NULL, NULL, stop_in_child);
+    tsp_call_in_children(stop_in_child);
     program_bytes = tsp_pages_resident().of_files;
     limit = (int64_t)TSP_MIN(bytes, INT64_MAX);
   }

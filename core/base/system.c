@@ -2,6 +2,7 @@
 
 #ifndef _WIN32
 #include <link.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -29,6 +30,10 @@ const char *tsp_scratch_folder(void) {
 
 void tsp_survive_size_limits(void) {
   (void)signal(SIGXFSZ, SIG_IGN);
+}
+
+void tsp_call_in_children(void (*call)(void)) {
+  (void)pthread_atfork(NULL, NULL, call);
 }
 
 uint64_t tsp_user_id(void) {

@@ -27,6 +27,9 @@ const char *tsp_scratch_folder(void);
 /* Makes a write past a limit on the size of files fail, as on a full disk. */
 void tsp_survive_size_limits(void);
 
+/* Has each copy of the process that is forked from now on start with this call. */
+void tsp_call_in_children(void (*call)(void));
+
 /* As libuv gives it for the owner of a file. */
 uint64_t tsp_user_id(void);
 

@@ -17,6 +17,7 @@ PROJECT_FLAGS := -std=c11 -D_GNU_SOURCE -I. -isystem $(BUILD)/generated -isystem
   -include core/base/windows/libc.h -mno-ms-bitfields -D__USE_MINGW_SETJMP_NON_SEH \
   -D_FILE_OFFSET_BITS=64 -D_WIN32_WINNT=0x0A00 -DWIN32_LEAN_AND_MEAN -DNOGDI -DNOUSER \
   -DLIBARCHIVE_STATIC -DPCRE2_STATIC -DTSP_WITHOUT_libedit -DTSP_WITHOUT_gnutls
+CFLAGS += -g0
 WARNINGS += -Wno-format
 LDFLAGS += -static -s -Wl,--wrap=uv_thread_create
 LDLIBS := $(BUILD)/libraries.a -lz -lpthread -lws2_32 -lpsapi -liphlpapi -luserenv -lbcrypt -lntdll

@@ -56,6 +56,10 @@ const char *tsp_scratch_folder(void) {
 
 void tsp_survive_size_limits(void) {}
 
+void tsp_call_in_children(void (*call)(void)) {
+  (void)call;
+}
+
 uint64_t tsp_user_id(void) {
   return 0;
 }
