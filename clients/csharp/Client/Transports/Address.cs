@@ -9,7 +9,8 @@ internal static partial class Address
     {
         return Scheme().Match(address).Groups[1].Value.ToLowerInvariant() switch
         {
-            "" => new PipeTransport([.. Daemon(options.Command ?? CommandInEnvironment(), options), address]),
+            // The daemon would take a bare word such as "query" or "-h" for a command or a flag.
+            "" => new PipeTransport([.. Daemon(options.Command ?? CommandInEnvironment(), options), Path.Combine(".", address)]),
             "http" or "https" when Uri.TryCreate(address, UriKind.Absolute, out Uri? url) => new HttpTransport(url, options),
             "ssh" when Ssh().Match(address) is { Success: true } parts => new PipeTransport(SshCommand(parts, options)),
             _ => throw new ArgumentException(
@@ -18,7 +19,7 @@ internal static partial class Address
     }
 
     private static string[] Daemon(IReadOnlyList<string>? command, TraceOptions options) =>
-        [.. command is null or [] ? ["trace_processor"] : command, "--stdiod", .. options.Flags, "--"];
+        [.. command is null or [] ? ["trace_processor"] : command, "--stdiod", .. options.Flags];
 
     /// <summary>Quotes group words. A backslash is plain text, as in a Windows path.</summary>
     private static string[] CommandInEnvironment() =>
