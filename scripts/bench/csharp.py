@@ -56,8 +56,8 @@ def compare(binary: Path, peer: Path | None, trace: Path, runs: int) -> Iterator
                 amount(peak, "MB"),
             ]
         )
-        if title == "spans" and rates[0] < LEAST_ROWS_PER_S:
-            yield f"C# read {rates[0] / 1e6:.1f} million rows a second."
+        if title == "spans" and rates[1] < LEAST_ROWS_PER_S:
+            yield f"C# read {rates[1] / 1e6:.1f} million rows a second."
         if title == "spans" and peak - tenth > MOST_GROWTH_MB:
             yield f"C# took {peak - tenth:.0f} MB more for ten times the rows."
     if len(answers) > 1:

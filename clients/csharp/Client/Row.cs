@@ -1,5 +1,6 @@
 using System.Runtime.CompilerServices;
 using System.Text;
+using Tracespool.Client.Protocol;
 
 namespace Tracespool.Client;
 
@@ -11,12 +12,14 @@ namespace Tracespool.Client;
 public readonly struct Row
 {
     private readonly Cursor _cursor;
+    private readonly Batch _batch;
     private readonly long _stamp;
+    private readonly int _firstCell;
 
-    internal Row(Cursor cursor) => (_cursor, _stamp) = (cursor, cursor.Stamp);
+    internal Row(Cursor cursor) => (_cursor, _batch, _stamp, _firstCell) = (cursor, cursor.Batch, cursor.Stamp, cursor.FirstCell);
 
     /// <summary>The names of the columns.</summary>
-    public IReadOnlyList<string> Columns => _cursor.Batch.Columns;
+    public IReadOnlyList<string> Columns => _batch.Columns;
 
     /// <summary>A cell as a <see cref="long"/>, <see cref="double"/>, string, array of bytes or null.</summary>
     public object? this[int column] => GetCellType(column) switch
@@ -36,7 +39,7 @@ public readonly struct Row
 
     /// <summary>What a cell holds.</summary>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    public CellType GetCellType(int column) => _cursor.Batch.TypeOf(CellOf(column));
+    public CellType GetCellType(int column) => _batch.TypeOf(CellOf(column));
 
     /// <summary>Whether a cell is NULL.</summary>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
@@ -47,7 +50,7 @@ public readonly struct Row
     public long GetInt64(int column)
     {
         int cell = CellOf(column);
-        return _cursor.Batch.TypeOf(cell) == CellType.Integer ? _cursor.Batch.BitsOf(cell) : throw Mismatch(column, "an integer");
+        return _batch.TypeOf(cell) == CellType.Integer ? _batch.BitsOf(cell) : throw Mismatch(column, "an integer");
     }
 
     /// <summary>A real number, or the nearest one to an integer.</summary>
@@ -55,10 +58,10 @@ public readonly struct Row
     public double GetDouble(int column)
     {
         int cell = CellOf(column);
-        return _cursor.Batch.TypeOf(cell) switch
+        return _batch.TypeOf(cell) switch
         {
-            CellType.Real => BitConverter.Int64BitsToDouble(_cursor.Batch.BitsOf(cell)),
-            CellType.Integer => _cursor.Batch.BitsOf(cell),
+            CellType.Real => BitConverter.Int64BitsToDouble(_batch.BitsOf(cell)),
+            CellType.Integer => _batch.BitsOf(cell),
             _ => throw Mismatch(column, "a number"),
         };
     }
@@ -76,7 +79,7 @@ public readonly struct Row
     public ReadOnlySpan<byte> GetSpan(int column)
     {
         int cell = CellOf(column);
-        return _cursor.Batch.TypeOf(cell) >= CellType.Text ? _cursor.Batch.BytesOf(cell) : throw Mismatch(column, "text or a blob");
+        return _batch.TypeOf(cell) >= CellType.Text ? _batch.BytesOf(cell) : throw Mismatch(column, "text or a blob");
     }
 
     /// <summary>
@@ -118,7 +121,7 @@ public readonly struct Row
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     private int CellOf(int column) =>
-        _stamp == _cursor.Stamp && (uint)column < (uint)_cursor.ColumnCount ? _cursor.FirstCell + column : throw NoCell(column);
+        _stamp == _cursor.Stamp && (uint)column < (uint)_cursor.ColumnCount ? _firstCell + column : throw NoCell(column);
 
     private Exception NoCell(int column) => _stamp == _cursor.Stamp
         ? _cursor.NoSuchColumn(column)

@@ -1,6 +1,7 @@
 using System.Buffers.Binary;
 using System.Numerics;
 using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
 using System.Runtime.Intrinsics;
 
 namespace Tracespool.Client.Protocol;
@@ -64,73 +65,88 @@ internal sealed class Batch
         }
         if (_values.Length < types.Count) _values = new long[BitOperations.RoundUpToPowerOf2((uint)types.Count)];
         (_reply, _typesStart) = (batch.Array!, types.Offset);
-        Decode(types, integers, reals, texts, texts.Offset, new Fields(batch));
+        var (integersEnd, textsEnd) = DecodeIntegersAndTexts(_reply, types, _values, integers.Offset, texts.Offset);
+        if (integersEnd > integers.Offset + integers.Count || textsEnd > texts.Offset + texts.Count) throw NoValue();
+        if (types.AsSpan().ContainsAnyExcept((byte)CellType.Null, (byte)CellType.Integer, (byte)CellType.Text))
+            DecodeOthers(types, reals, new Fields(batch));
         CellCount = types.Count;
     }
 
-    // Most results are over before the JIT would have come back to optimise this.
-    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
-    private void Decode(
-        ReadOnlySpan<byte> types, ReadOnlySpan<byte> integers, ReadOnlySpan<byte> reals, ReadOnlySpan<byte> texts,
-        int textsStart, Fields blobs)
+    /// <summary>
+    /// Most of the client's time is spent here, so the loop makes no call, and may read past a field
+    /// into the slack after the reply. It returns where it stopped, for the caller to check.
+    /// </summary>
+    [MethodImpl(MethodImplOptions.AggressiveOptimization | MethodImplOptions.NoInlining)]
+    private static (int IntegersEnd, int TextsEnd) DecodeIntegersAndTexts(
+        ReadOnlySpan<byte> reply, ReadOnlySpan<byte> types, Span<long> values, int integerAt, int textAt)
     {
-        Span<long> values = _values.AsSpan(0, types.Length);
-        int integerAt = 0, realAt = 0, textAt = 0;
+        const int Step = 16;
+        ref byte first = ref MemoryMarshal.GetReference(reply);
+        int lastStart = reply.Length - Step;
+        values = values.Slice(0, types.Length);
         for (int cell = 0; cell < types.Length; cell++)
         {
-            var type = (CellType)types[cell];
-            if (type == CellType.Integer)
+            if (types[cell] == (byte)CellType.Integer)
             {
-                (values[cell], int size) = ReadVarint(integers[integerAt..]);
-                integerAt += size;
+                if (integerAt > lastStart) throw NoValue();
+                values[cell] = ReadVarint(ref Unsafe.Add(ref first, (uint)integerAt), ref integerAt);
             }
-            else if (type == CellType.Text)
+            else if (types[cell] == (byte)CellType.Text)
             {
-                int size = MeasureText(texts[textAt..]);
-                values[cell] = Place(textsStart + textAt, size);
-                textAt += size + 1;
-            }
-            else if (type == CellType.Real)
-            {
-                if (!BinaryPrimitives.TryReadInt64LittleEndian(reals[realAt..], out values[cell])) throw NoValue();
-                realAt += sizeof(double);
-            }
-            else if (type != CellType.Null)
-            {
-                values[cell] = type == CellType.Blob ? NextBlob(ref blobs) : throw UnknownType(type);
+                int end = textAt;
+                uint nuls;
+                for (; ; end += Step)
+                {
+                    if (end > lastStart) throw NoValue();
+                    nuls = Vector128.Equals(Vector128.LoadUnsafe(ref first, (uint)end), Vector128<byte>.Zero).ExtractMostSignificantBits();
+                    if (nuls != 0) break;
+                }
+                end += BitOperations.TrailingZeroCount(nuls);
+                values[cell] = Place(textAt, end - textAt);
+                textAt = end + 1;
             }
         }
+        return (integerAt, textAt);
     }
 
-    /// <summary>Up to eight bytes are read as one word, with no branch on their number.</summary>
+    /// <summary>Reads up to ten bytes, the first eight as one word, and adds the varint's size to <paramref name="at"/>.</summary>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    private static (long Value, int Size) ReadVarint(ReadOnlySpan<byte> bytes)
+    private static long ReadVarint(ref byte bytes, ref int at)
     {
-        if (!BinaryPrimitives.TryReadUInt64LittleEndian(bytes, out ulong word)) return ReadLongVarint(bytes);
-        ulong ends = ~word & 0x8080808080808080;
-        if (ends == 0) return ReadLongVarint(bytes);
-        word &= ends ^ (ends - 1);
-        word = (word & 0x007f007f007f007f) | ((word & 0x7f007f007f007f00) >> 1);
-        word = (word & 0x00003fff00003fff) | ((word & 0x3fff00003fff0000) >> 2);
-        word = (word & 0x000000000fffffff) | ((word & 0x0fffffff00000000) >> 4);
-        return ((long)word, (BitOperations.TrailingZeroCount(ends) + 1) >> 3);
-    }
-
-    [MethodImpl(MethodImplOptions.NoInlining)]
-    private static (long Value, int Size) ReadLongVarint(ReadOnlySpan<byte> bytes) =>
-        Fields.TryReadVarint(bytes, out long value, out int size) ? (value, size) : throw NoValue();
-
-    /// <summary>Most text is short, and its end is found without a call.</summary>
-    [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    private static int MeasureText(ReadOnlySpan<byte> bytes)
-    {
-        if (bytes.Length >= Vector128<byte>.Count)
+        ulong word = Unsafe.ReadUnaligned<ulong>(ref bytes);
+        if (!BitConverter.IsLittleEndian) word = BinaryPrimitives.ReverseEndianness(word);
+        if ((word & 0x80) == 0)
         {
-            uint ends = Vector128.Equals(Vector128.Create(bytes), Vector128<byte>.Zero).ExtractMostSignificantBits();
-            if (ends != 0) return BitOperations.TrailingZeroCount(ends);
+            at++;
+            return (byte)word;
         }
-        int size = bytes.IndexOf((byte)0);
-        return size >= 0 ? size : throw NoValue();
+        ulong ends = ~word & 0x8080808080808080;
+        at += (BitOperations.TrailingZeroCount(ends) >> 3) + 1;
+        word &= ends ^ (ends - 1);
+        word = (word & 0x007f007f007f007f) | ((word >> 1) & 0x3f803f803f803f80);
+        word = (word & 0x00003fff00003fff) | ((word >> 2) & 0x0fffc0000fffc000);
+        word = (uint)word | (word >> 32 << 28);
+        if (ends != 0) return (long)word;
+        long ninth = Unsafe.Add(ref bytes, 8), hasTenth = ninth >> 7;
+        at += (int)hasTenth;
+        return (long)word | ((ninth & 0x7f) << 56) | ((Unsafe.Add(ref bytes, 9) & hasTenth) << 63);
+    }
+
+    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
+    private void DecodeOthers(ReadOnlySpan<byte> types, ReadOnlySpan<byte> reals, Fields blobs)
+    {
+        for (int cell = 0; cell < types.Length; cell++)
+        {
+            switch ((CellType)types[cell])
+            {
+                case CellType.Real:
+                    if (!BinaryPrimitives.TryReadInt64LittleEndian(reals, out _values[cell])) throw NoValue();
+                    reals = reals.Slice(sizeof(double));
+                    break;
+                case CellType.Blob: _values[cell] = NextBlob(ref blobs); break;
+                case < CellType.Null or > CellType.Blob: throw UnknownType((CellType)types[cell]);
+            }
+        }
     }
 
     private static long NextBlob(ref Fields fields)
@@ -140,6 +156,7 @@ internal sealed class Batch
         throw NoValue();
     }
 
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     private static long Place(int start, int size) => ((long)start << 32) | (uint)size;
 
     private static TraceConnectionException NoValue() => Fields.Malformed("a cell has no value");

@@ -5,7 +5,9 @@ internal sealed class ReplyReader
 {
     private const byte FrameTag = 0x0A;
     private const int SizeLimit = 257 << 20; // The daemon's largest row, and its envelope.
-    private const int ReadAhead = 4096; // Small, since what follows a reply has to be moved.
+
+    // Small, since what follows a reply has to be moved. It is also the slack that Batch needs.
+    private const int ReadAhead = 4096;
 
     private byte[] _buffer = new byte[4 * ReadAhead];
     private int _start, _end;
