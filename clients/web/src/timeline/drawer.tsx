@@ -1,0 +1,25 @@
+// The panel under a view, whose height can be dragged.
+import { signal } from "@preact/signals";
+import type { ComponentChildren } from "preact";
+
+import { followDrag } from "./gestures";
+import { IconButton } from "./icons";
+import { select } from "./state";
+import { clamp } from "./viewport";
+
+const height = signal(Math.round(clamp(innerHeight * 0.3, 140, 300)));
+
+export function Drawer(props: { label: string; bar: ComponentChildren; children: ComponentChildren }) {
+  const resize = (event: PointerEvent) =>
+    followDrag(event, ({ y }) => (height.value = clamp(height.value - y, 70, innerHeight - 220)));
+  return (
+    <section class="timeline-drawer" aria-label={props.label} style={{ height: `${height.value}px` }}>
+      <div class="timeline-grip" onPointerDown={resize} />
+      <header>
+        {props.bar}
+        <IconButton icon="close" label="Close" onClick={() => select(null)} />
+      </header>
+      <div class="timeline-drawer-body">{props.children}</div>
+    </section>
+  );
+}

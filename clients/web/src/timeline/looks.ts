@@ -1,0 +1,240 @@
+// How each kind of track is painted from a tile, and which of its marks is under the pointer.
+import { formatBytes, formatLarge } from "../app/format";
+import { colorOf } from "../app/theme";
+import { INSTANT, type Mark, type Point, type Tile } from "./marks";
+import { palette, STATE_NAMES, TONE_COUNT } from "./palette";
+import type { Pen } from "./pen";
+import { LANE_HEIGHT, PADDING, type Row } from "./rows";
+import type { Source } from "./sources";
+import type { Track } from "./tracks";
+import type { Scale } from "./viewport";
+
+/** A tile at its place on the canvas. */
+export class Strip {
+  private readonly origin: number;
+  private readonly pixelsPerUnit: number;
+  readonly unitsPerStep: number;
+
+  constructor(
+    readonly tile: Tile,
+    readonly track: Track,
+    readonly row: Row,
+    readonly y: number,
+    readonly scale: Scale,
+  ) {
+    this.origin = scale.x(tile.start);
+    this.pixelsPerUnit = Number(tile.unit) / scale.nsPerPixel;
+    this.unitsPerStep = Number(tile.step / tile.unit);
+  }
+
+  x(units: number): number {
+    return this.origin + units * this.pixelsPerUnit;
+  }
+
+  get ink(): string {
+    return palette.value.inks[this.track.tone % TONE_COUNT] ?? "";
+  }
+}
+
+const hasLanes = ({ look }: Source) => look === "slices" || look === "frames";
+
+/** The top of a lane within its row, and its height. */
+export function laneOf(row: Row, lane: number): [top: number, height: number] {
+  if (row.isHeading || !row.track || !hasLanes(row.track.source))
+    return [PADDING, row.height - 2 * PADDING - 1];
+  return [PADDING + (row.isOpen ? lane : 0) * LANE_HEIGHT, LANE_HEIGHT - 1];
+}
+
+const ARROW_REACH = 4;
+/** A slice this wide is parted from the next by a gap. */
+const WIDE = 5;
+const LEAST_TEXT_ROOM = 20;
+
+function paintArrowhead({ context }: Pen, x: number, top: number, height: number): void {
+  context.beginPath();
+  context.moveTo(x, top);
+  context.lineTo(x + ARROW_REACH, top + height);
+  context.lineTo(x, top + height * 0.7);
+  context.lineTo(x - ARROW_REACH, top + height);
+  context.fill();
+}
+
+interface SpanStyle {
+  fill: (mark: Mark) => string | undefined;
+  alpha?: (mark: Mark) => number;
+  label?: (mark: Mark) => string | undefined;
+}
+
+function paintSpans(pen: Pen, strip: Strip, style: SpanStyle): void {
+  const labels: [text: string, x: number, middle: number, room: number][] = [];
+  let [depth, tone, top, height] = [-1, -1, 0, 0];
+  for (const mark of strip.tile.marks) {
+    const left = strip.x(mark.x);
+    const right = strip.x(mark.x + Math.max(mark.width, 0));
+    if (right < -ARROW_REACH || left > pen.width + ARROW_REACH) continue;
+    if (mark.depth !== depth || mark.tone !== tone) {
+      ({ depth, tone } = mark);
+      [top, height] = laneOf(strip.row, depth);
+      top += strip.y;
+      pen.context.fillStyle = style.fill(mark) ?? palette.value.dimmed;
+      pen.context.globalAlpha = style.alpha?.(mark) ?? 1;
+    }
+    if (top > pen.height || top + height < 0) continue;
+    if (mark.width === INSTANT && hasLanes(strip.track.source)) {
+      paintArrowhead(pen, left, top, height);
+      continue;
+    }
+    const isWide = right - left >= WIDE && mark.width > strip.unitsPerStep;
+    pen.box(left, isWide ? right - pen.hair : right, top, height);
+    const room = Math.min(right, pen.width) - Math.max(left, 0) - 7;
+    const label = room >= LEAST_TEXT_ROOM && (style.label?.(mark) ?? mark.label);
+    if (label) labels.push([label, Math.max(left, 0) + 4, top + height / 2, room]);
+  }
+  pen.context.globalAlpha = 1;
+  pen.color = colorOf("text");
+  for (const label of labels) pen.text(...label);
+}
+
+/** The bar's height is its number of samples, against the most in any step. */
+function paintSamples(pen: Pen, strip: Strip): void {
+  const [top, height] = laneOf(strip.row, 0);
+  const most = Math.max(strip.tile.marks.at(-1)?.tone ?? 0, 2);
+  pen.color = strip.ink;
+  for (const { x, width, tone } of strip.tile.marks) {
+    const bar = Math.max((height * tone) / most, 3);
+    const left = strip.x(x);
+    pen.box(left, Math.max(strip.x(x + width), left + 1.5), strip.y + top + height - bar, bar);
+  }
+}
+
+function paintLogs(pen: Pen, strip: Strip): void {
+  const [top, height] = laneOf(strip.row, 0);
+  for (const { x, width, depth } of strip.tile.marks) {
+    const bar = height * (0.5 + depth / 4);
+    const left = strip.x(x);
+    pen.color = palette.value.logs[depth] ?? "";
+    pen.box(left, Math.max(strip.x(x + width), left + 2), strip.y + top + height - bar, bar);
+  }
+}
+
+const loads = new WeakMap<Tile, Float32Array>();
+
+/**
+ * For each step, about how many of a process's threads are busy. A mark is a step's longest slice,
+ * and its tone the time of the others, which end no later.
+ */
+export function loadOf({ tile, unitsPerStep }: Strip): Float32Array {
+  const known = loads.get(tile);
+  if (known) return known;
+  const load = new Float32Array(Number((tile.end - tile.start) / tile.step) + 1);
+  const add = (from: number, to: number, level: number) => {
+    for (let step = Math.floor(from); step < Math.min(to, load.length); step++)
+      load[step] = (load[step] ?? 0) + level * (Math.min(to, step + 1) - Math.max(from, step));
+  };
+  for (const mark of tile.marks) {
+    const from = mark.x / unitsPerStep;
+    const length = Math.max(mark.width, 0.1) / unitsPerStep;
+    const spread = Math.max(length, 1);
+    add(from, from + length, 1);
+    add(Math.floor(from), Math.floor(from) + spread, mark.tone / unitsPerStep / spread);
+  }
+  loads.set(tile, load);
+  return load;
+}
+
+function paintLoad(pen: Pen, strip: Strip): void {
+  const [top, height] = laneOf(strip.row, 0);
+  const load = loadOf(strip);
+  const most = load.reduce((a, b) => Math.max(a, b), 1);
+  pen.color = strip.ink;
+  pen.faded(0.8, () =>
+    load.forEach((level, step) => {
+      if (level <= 0) return;
+      const bar = Math.max((height * level) / most, 2);
+      const [left, right] = [step * strip.unitsPerStep, (step + 1) * strip.unitsPerStep];
+      pen.box(strip.x(left), strip.x(right), strip.y + top + height - bar, bar);
+    }),
+  );
+}
+
+export function formatValue(value: number, unit: string): string {
+  if (unit === "bytes") return formatBytes(value);
+  if (unit === "kHz" && value >= 1e3)
+    return value >= 1e6 ? `${+(value / 1e6).toFixed(2)} GHz` : `${Math.round(value / 1e3)} MHz`;
+  const number = Math.abs(value) >= 1000 ? formatLarge(value) : String(+value.toPrecision(4));
+  return `${number} ${unit}`.trimEnd();
+}
+
+/** A graph starts at zero, unless that would flatten it. */
+export function rangeOf({ counter }: Track): [low: number, high: number] {
+  const finite = (value = 0) => Math.max(-Number.MAX_VALUE / 2, Math.min(value, Number.MAX_VALUE / 2));
+  const [low, high] = [finite(counter?.low), finite(counter?.high)];
+  const isFlat = high > low && high - low < 0.1 * Math.min(Math.abs(low), Math.abs(high));
+  return isFlat ? [low, high] : [Math.min(low, 0), Math.max(high, 0)];
+}
+
+function paintCounter(pen: Pen, strip: Strip, end: bigint): void {
+  const { points } = strip.tile;
+  const [top, height] = laneOf(strip.row, 0);
+  const [low, high] = rangeOf(strip.track);
+  const yOf = (value: number) =>
+    strip.y + top + height * (1 - Math.max(0, Math.min((value - low) / (high - low || 1), 1)));
+  const floor = yOf(0);
+  const eachLevel = (draw: (left: number, right: number, y: number, point: Point) => void) =>
+    points.forEach((point, i) => {
+      const next = points[i + 1];
+      draw(strip.x(point.x), next ? strip.x(next.x) : strip.scale.x(end), yOf(point.value), point);
+    });
+  pen.color = strip.ink;
+  pen.faded(0.22, () =>
+    eachLevel((left, right, y) => pen.box(left, right, Math.min(y, floor), Math.abs(floor - y))),
+  );
+  let previous: number | undefined;
+  eachLevel((left, right, y, point) => {
+    const upper = Math.min(yOf(point.high), previous ?? y);
+    pen.box(left, left, upper, Math.max(yOf(point.low), previous ?? y) - upper + pen.hair);
+    pen.box(left, right, y, pen.hair);
+    previous = y;
+  });
+}
+
+const byTone = (mark: Mark) => palette.value.fills[mark.tone];
+
+/** `end` is where the last value of a counter stops. */
+export const PAINTERS: Record<Source["look"], (pen: Pen, strip: Strip, end: bigint) => void> = {
+  slices: (pen, strip) => paintSpans(pen, strip, { fill: byTone }),
+  cpu: (pen, strip) => paintSpans(pen, strip, { fill: byTone }),
+  frames: (pen, strip) => paintSpans(pen, strip, { fill: (mark) => palette.value.frames[mark.tone] }),
+  // A run of short states is as strong as its share of the step.
+  states: (pen, strip) =>
+    paintSpans(pen, strip, {
+      fill: (mark) => palette.value.states[mark.depth],
+      alpha: (mark) => 0.55 + 0.15 * mark.tone,
+      label: (mark) => STATE_NAMES[mark.depth],
+    }),
+  samples: paintSamples,
+  logs: paintLogs,
+  load: paintLoad,
+  counter: paintCounter,
+};
+
+const PICK_REACH = 4;
+
+/** The nearest mark within a few pixels. Of those that overlap, the one that is painted last. */
+export function markAt(strip: Strip, x: number, y: number): Mark | undefined {
+  const { row, track } = strip;
+  const lane = hasLanes(track.source) && Math.floor((y - strip.y - PADDING) / LANE_HEIGHT);
+  let best: Mark | undefined;
+  let least = PICK_REACH;
+  for (const mark of strip.tile.marks) {
+    if (lane !== false && row.isOpen && mark.depth !== lane) continue;
+    const left = strip.x(mark.x);
+    const right = Math.max(strip.x(mark.x + mark.width), left + 1);
+    const distance = Math.max(left - x, x - right, 0);
+    if (distance <= least) [best, least] = [mark, distance];
+  }
+  return best;
+}
+
+export const pointAt = (strip: Strip, x: number): Point | undefined =>
+  strip.tile.points.findLast((point) => strip.x(point.x) <= x);
