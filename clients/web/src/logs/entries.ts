@@ -56,7 +56,11 @@ export function loadPage(trace: Trace, filter: Filter, page: number, signal?: Ab
 /** How many entries pass, and how many of them come before the entry `id`. */
 export async function loadCount(trace: Trace, filter: Filter, id: number, signal: AbortSignal) {
   const { session } = trace;
-  const entry = await session.first("SELECT ts FROM log WHERE id = ?", { ts: big }, { params: [id], signal });
+  const entry = await session.first(
+    "SELECT ts FROM log WHERE id = ?",
+    { ts: big },
+    { params: [id], signal },
+  );
   const row = await session.first(
     `SELECT count(*) AS count, ${entry ? "sum(ts < :ts OR ts = :ts AND id < :id)" : 0} AS before
      FROM ${filter.rows}`,

@@ -1,16 +1,17 @@
 // The logs view. It shows the timeline's window, and shares its selection.
 import "./logs.css";
 
+import { signal } from "@preact/signals";
 import { useMemo, useRef } from "preact/hooks";
 
 import { counted, formatCount, formatDuration } from "../app/format";
 import { type KeyHelp, useKeys } from "../app/keys";
-import { showInTimeline, timeWindow } from "../app/state";
+import { timeWindow } from "../app/state";
 import type { Trace, ViewProps } from "../app/trace";
 import { text } from "../rpc/session";
 import { Drawer } from "../timeline/drawer";
 import { loadHistogram, Minimap } from "../timeline/minimap";
-import { select, selectedEvent } from "../timeline/state";
+import { select, selectedEvent, showEvent } from "../timeline/state";
 import { Await, Empty, useAsync, useSettled } from "../widgets/async";
 import {
   filterOf,
@@ -34,6 +35,8 @@ export const logsKeys: KeyHelp[] = [
 const TYPING_MS = 200;
 const DRAGGING_MS = 40;
 
+const drawerHeight = signal(130);
+
 type Sources = Awaited<ReturnType<typeof loadSources>>;
 
 function Message({ trace, id }: { trace: Trace; id: number }) {
@@ -52,11 +55,11 @@ function Message({ trace, id }: { trace: Trace; id: number }) {
       <span class="muted">{source}</span>
       <h2 class="clipped">{[level, tag].filter(Boolean).join(" · ")}</h2>
       <span class="spacer" />
-      <button onClick={() => showInTimeline({ logId: id })}>Show in timeline</button>
+      <button onClick={() => showEvent({ kind: "log", id })}>Show in timeline</button>
     </>
   );
   return (
-    <Drawer label="Entry" bar={bar} isShort>
+    <Drawer label="Entry" height={drawerHeight} bar={bar}>
       <pre class="logs-whole">{entry.error?.message ?? msg}</pre>
     </Drawer>
   );

@@ -6,9 +6,8 @@ import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/ho
 
 import { formatTime } from "../app/format";
 import { useKeys } from "../app/keys";
-import { showInTimeline } from "../app/state";
 import type { Trace } from "../app/trace";
-import { select, selectedEvent } from "../timeline/state";
+import { select, selectedEvent, showEvent } from "../timeline/state";
 import { clamp } from "../timeline/viewport";
 import { Failure, useAsync } from "../widgets/async";
 import { useSize } from "../widgets/size";
@@ -49,7 +48,7 @@ function Line({ entry, index, list }: { entry?: Entry; index: number; list: List
       aria-rowindex={index + 2}
       aria-selected={selected?.kind === "log" && selected.id === id}
       onClick={() => select({ kind: "log", id })}
-      onDblClick={() => showInTimeline({ logId: id })}
+      onDblClick={() => showEvent({ kind: "log", id })}
     >
       <span role="gridcell" class="number muted">
         {formatTime(ts - list.trace.start)}
@@ -96,7 +95,8 @@ export function List(props: ListProps) {
   };
   const [from, to] = [pageOf(first - fitting / 2), pageOf(first + fitting * 1.5)];
   const loading = useAsync(
-    (signal) => Promise.all(Array.from({ length: to - from + 1 }, (_, i) => load(from + i, signal))),
+    (signal) =>
+      Promise.all(Array.from({ length: to - from + 1 }, (_, i) => load(from + i, signal))),
     [pages, from, to],
   );
   const indexes = Array.from({ length: Math.min(fitting + 1, count - first) }, (_, i) => first + i);
@@ -108,7 +108,11 @@ export function List(props: ListProps) {
   const seen = entries.findIndex((entry) => selected?.kind === "log" && entry?.id === selected.id);
   useEffect(() => void (cursor.current = seen < 0 ? -1 : first + seen), [selected, seen < 0]);
   const move = async (rows: number) => {
-    const index = clamp(cursor.current < 0 && Math.abs(rows) === 1 ? first : Math.max(cursor.current, first) + rows, 0, count - 1);
+    const index = clamp(
+      cursor.current < 0 && Math.abs(rows) === 1 ? first : Math.max(cursor.current, first) + rows,
+      0,
+      count - 1,
+    );
     cursor.current = index;
     setWanted((old) => clamp(Math.min(old, last), index - fitting + 1, index));
     const entry = (await load(pageOf(index)))[index % PAGE_ROWS];
@@ -162,7 +166,9 @@ export function List(props: ListProps) {
           {loading.error ? (
             <Failure error={loading.error} />
           ) : (
-            indexes.map((index, i) => <Line key={index} entry={entries[i]} index={index} list={props} />)
+            indexes.map((index, i) => (
+              <Line key={index} entry={entries[i]} index={index} list={props} />
+            ))
           )}
         </div>
       </div>

@@ -2,13 +2,13 @@
 import { useEffect } from "preact/hooks";
 
 import { formatDuration } from "../app/format";
-import { timelineTarget, view } from "../app/state";
+import { view } from "../app/state";
 import { asIs, text } from "../rpc/session";
 import { Await, Empty, useAsync } from "../widgets/async";
 import { Drawer } from "./drawer";
 import { type Context, describe, type Field, type FlowEnd, flowsOf } from "./events";
 import type { Scene } from "./scene";
-import { type EventId, select } from "./state";
+import { type EventId, isToBeRevealed, showEvent } from "./state";
 import { focus } from "./viewport";
 
 const MOST_ARGS = 1000;
@@ -28,21 +28,18 @@ async function loadDetails(context: Context, event: EventId) {
   if (!found) return null;
   const { argSetId = null, callsiteId = null } = found;
   const [args, stack, arrows] = await Promise.all([
-    argSetId === null ? [] : session.query(ARGS, { key: text, value: asIs }, { params: [argSetId], signal }),
-    callsiteId === null ? [] : session.query(STACK, { name: text, file: text }, { params: [callsiteId], signal }),
+    argSetId === null
+      ? []
+      : session.query(ARGS, { key: text, value: asIs }, { params: [argSetId], signal }),
+    callsiteId === null
+      ? []
+      : session.query(STACK, { name: text, file: text }, { params: [callsiteId], signal }),
     event.kind === "slice" ? flowsOf(context, event.id) : [],
   ]);
   return { ...found, args, stack, arrows };
 }
 
-/** Selects an event, and brings it into sight. */
-export async function goTo(scene: Scene, event: EventId): Promise<void> {
-  const found = await describe({ ...scene, signal: new AbortController().signal }, event);
-  select(event);
-  if (found) scene.reveal(found.place);
-}
-
-function Fields({ scene, title, fields }: { scene: Scene; title?: string; fields: Field[] }) {
+function Fields({ title, fields }: { title?: string; fields: Field[] }) {
   if (fields.length === 0) return null;
   return (
     <div>
@@ -53,7 +50,7 @@ function Fields({ scene, title, fields }: { scene: Scene; title?: string; fields
             <dt>{label}</dt>
             <dd>
               {link ? (
-                <button class="link" onClick={() => void goTo(scene, link)}>
+                <button class="link" onClick={() => showEvent(link)}>
                   {value}
                 </button>
               ) : (
@@ -72,8 +69,10 @@ function flowFields(id: number, arrows: { from: FlowEnd; to: FlowEnd }[]): Field
     if (from.id !== id && to.id !== id) return [];
     const gap = to.start - from.start;
     const other = to.id === id ? from : to;
-    const when = `${formatDuration(gap < 0n ? -gap : gap)} ${to.id === id !== gap < 0n ? "before" : "after"}`;
-    return [[`${to.id === id ? "From" : "To"}, ${when}`, other.name, { kind: "slice", id: other.id }]];
+    const when = `${formatDuration(gap < 0n ? -gap : gap)} ${(to.id === id) !== gap < 0n ? "before" : "after"}`;
+    return [
+      [`${to.id === id ? "From" : "To"}, ${when}`, other.name, { kind: "slice", id: other.id }],
+    ];
   });
 }
 
@@ -88,13 +87,14 @@ export function Details({ scene, event }: { scene: Scene; event: EventId }) {
     return () => void (scene.highlight.value = null);
   }, [scene, found]);
 
-  // A jump to a slice waits for its place, which is known here.
-  const target = timelineTarget.value;
+  const isDue = isToBeRevealed.value;
   useEffect(() => {
-    if (!target || !("sliceId" in target) || found?.event.id !== target.sliceId) return;
-    timelineTarget.value = null;
-    scene.reveal(found.place);
-  }, [scene, target, found]);
+    if (found?.event.id !== event.id || found.event.kind !== event.kind) return;
+    if (isDue) scene.reveal(found.place);
+    else if (!scene.hasBeenUsed) scene.revealTrack(found.place.track, found.place.lane);
+    isToBeRevealed.value = false;
+    scene.hasBeenUsed = true;
+  }, [scene, isDue, found]);
 
   const bar = (
     <>
@@ -117,7 +117,7 @@ export function Details({ scene, event }: { scene: Scene; event: EventId }) {
     </>
   );
   return (
-    <Drawer label="Details" bar={bar}>
+    <Drawer label="Details" height={scene.drawerHeight} bar={bar}>
       <Await on={details}>
         {(shown) => {
           if (!shown) return <Empty title={`The trace has no such ${event.kind}`} />;
@@ -127,13 +127,15 @@ export function Details({ scene, event }: { scene: Scene; event: EventId }) {
             ["In SQL", `id ${shown.event.id}, ts ${shown.place.start}`],
           ];
           const args = shown.args.map(({ key, value }, i): Field =>
-            i < MOST_ARGS ? [key, String(value ?? "null")] : ["…", "The rest are in the table args."],
+            i < MOST_ARGS
+              ? [key, String(value ?? "null")]
+              : ["…", "The rest are in the table args."],
           );
           return (
             <div class="timeline-details">
-              <Fields scene={scene} fields={fields.filter(([, value]) => value)} />
-              <Fields scene={scene} title="Arguments" fields={args} />
-              <Fields scene={scene} title="Flows" fields={flowFields(shown.event.id, shown.arrows)} />
+              <Fields fields={fields.filter(([, value]) => value)} />
+              <Fields title="Arguments" fields={args} />
+              <Fields title="Flows" fields={flowFields(shown.event.id, shown.arrows)} />
               {shown.stack.length > 0 && (
                 <div>
                   <h3>Stack, innermost first</h3>

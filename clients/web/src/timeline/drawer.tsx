@@ -1,5 +1,5 @@
 // The panel under a view, whose height can be dragged.
-import { signal } from "@preact/signals";
+import type { Signal } from "@preact/signals";
 import type { ComponentChildren } from "preact";
 
 import { followDrag } from "./gestures";
@@ -7,13 +7,22 @@ import { IconButton } from "./icons";
 import { select } from "./state";
 import { clamp } from "./viewport";
 
-const height = signal(Math.round(clamp(innerHeight * 0.3, 140, 300)));
-
-export function Drawer(props: { label: string; bar: ComponentChildren; children: ComponentChildren }) {
+/** `height` is in pixels. */
+export function Drawer(props: {
+  label: string;
+  height: Signal<number>;
+  bar: ComponentChildren;
+  children: ComponentChildren;
+}) {
+  const { height } = props;
   const resize = (event: PointerEvent) =>
     followDrag(event, ({ y }) => (height.value = clamp(height.value - y, 70, innerHeight - 220)));
   return (
-    <section class="timeline-drawer" aria-label={props.label} style={{ height: `${height.value}px` }}>
+    <section
+      class="timeline-drawer"
+      aria-label={props.label}
+      style={{ height: `${height.value}px` }}
+    >
       <div class="timeline-grip" onPointerDown={resize} />
       <header>
         {props.bar}

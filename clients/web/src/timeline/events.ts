@@ -73,7 +73,11 @@ function placeOfSlice(
   { trace, catalog }: Context,
 ): Place {
   const part = catalog.parts.get(row.track_id);
-  return { ...spanOf(row, trace), track: part?.track.key ?? "", lane: (part?.lane ?? 0) + row.depth };
+  return {
+    ...spanOf(row, trace),
+    track: part?.track.key ?? "",
+    lane: (part?.lane ?? 0) + row.depth,
+  };
 }
 
 type Describer = (context: Context, id: number) => Promise<Omit<Description, "event"> | undefined>;

@@ -85,6 +85,7 @@ export function followDrag(
 
 export function onPointerDown(scene: Scene, event: PointerEvent): void {
   if (event.button > 1) return;
+  scene.hasBeenUsed = true;
   const from = spotOf(event, event.currentTarget as Element);
   const scale = scene.scale.value;
   if (event.shiftKey || event.button === 1 || event.pointerType === "touch") {

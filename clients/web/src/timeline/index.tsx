@@ -14,7 +14,7 @@ import { loadHistogram, Minimap } from "./minimap";
 import { type Scene, sceneOf } from "./scene";
 import { MATCHES, Search } from "./search";
 import { Stage } from "./stage";
-import { patternOf, searchText, select, selectedEvent, trackFilter } from "./state";
+import { patternOf, searchText, select, selectedEvent, showEvent, trackFilter } from "./state";
 import { Totals } from "./totals";
 import { loadCatalog } from "./tracks";
 import { focus, later, zoom } from "./viewport";
@@ -37,10 +37,12 @@ function busiestTable({ has }: Trace): string {
   return has.logs ? "log" : has.slices ? "slice" : "counter";
 }
 
-/** A jump to a slice is made by its details. */
-function jump(scene: Scene, target: Exclude<Target, { sliceId: number }>): void {
+function jump(scene: Scene, target: Target): void {
+  if ("sliceId" in target) return showEvent({ kind: "slice", id: target.sliceId });
   if ("utid" in target) {
-    const place = [...scene.catalog.places.values()].find(({ track }) => track.utid === target.utid);
+    const place = [...scene.catalog.places.values()].find(
+      ({ track }) => track.utid === target.utid,
+    );
     return scene.revealTrack(place?.track.key ?? "");
   }
   const span = { start: target.ts, end: target.ts + later(target.dur ?? 0n, 0n) };
@@ -74,10 +76,16 @@ function Toolbar({ scene }: { scene: Scene }) {
         {error?.message}
       </span>
       <span class="muted timeline-hint">
-        <kbd>W</kbd> <kbd>S</kbd> or <kbd>Ctrl</kbd> + wheel to zoom, <kbd>A</kbd> <kbd>D</kbd> to pan
+        <kbd>W</kbd> <kbd>S</kbd> or <kbd>Ctrl</kbd> + wheel to zoom, <kbd>A</kbd> <kbd>D</kbd> to
+        pan
       </span>
       <IconButton icon="plus" label="Zoom in" onClick={() => zoom(trace, 0.5, 0.5)} />
-      <IconButton icon="minus" label="Zoom out" isDisabled={isWhole} onClick={() => zoom(trace, 2, 0.5)} />
+      <IconButton
+        icon="minus"
+        label="Zoom out"
+        isDisabled={isWhole}
+        onClick={() => zoom(trace, 2, 0.5)}
+      />
       <button disabled={isWhole} onClick={() => (timeWindow.value = null)}>
         Whole trace
       </button>
@@ -89,7 +97,9 @@ function Overview({ scene }: { scene: Scene }) {
   const { trace } = scene;
   const words = searchText.value;
   // The tracks come first.
-  const isDue = useComputed(() => scene.tiles.version.value > 0 || !scene.need.value.wishes.length).value;
+  const isDue = useComputed(
+    () => scene.tiles.version.value > 0 || !scene.need.value.wishes.length,
+  ).value;
   const activity = useAsync(
     async (signal) =>
       isDue ? loadHistogram(trace, busiestTable(trace), "border", { signal }) : undefined,
@@ -98,7 +108,10 @@ function Overview({ scene }: { scene: Scene }) {
   const hits = useAsync(
     async (signal) =>
       words
-        ? loadHistogram(trace, MATCHES, "warning", { params: { pattern: patternOf(words) }, signal })
+        ? loadHistogram(trace, MATCHES, "warning", {
+            params: { pattern: patternOf(words) },
+            signal,
+          })
         : undefined,
     [trace, words],
   );
@@ -110,7 +123,7 @@ function Loaded({ scene }: { scene: Scene }) {
   const area = selectedArea.value;
   const target = timelineTarget.value;
   useEffect(() => {
-    if (!target || "sliceId" in target) return;
+    if (!target) return;
     timelineTarget.value = null;
     jump(scene, target);
   }, [scene, target]);
@@ -129,7 +142,11 @@ function Loaded({ scene }: { scene: Scene }) {
       <Toolbar scene={scene} />
       <Overview scene={scene} />
       <Stage scene={scene} />
-      {event ? <Details scene={scene} event={event} /> : area && <Totals trace={scene.trace} area={area} />}
+      {event ? (
+        <Details scene={scene} event={event} />
+      ) : (
+        area && <Totals scene={scene} area={area} />
+      )}
     </>
   );
 }

@@ -167,7 +167,8 @@ export function formatValue(value: number, unit: string): string {
 
 /** A graph starts at zero, unless that would flatten it. */
 export function rangeOf({ counter }: Track): [low: number, high: number] {
-  const finite = (value = 0) => Math.max(-Number.MAX_VALUE / 2, Math.min(value, Number.MAX_VALUE / 2));
+  const finite = (value = 0) =>
+    Math.max(-Number.MAX_VALUE / 2, Math.min(value, Number.MAX_VALUE / 2));
   const [low, high] = [finite(counter?.low), finite(counter?.high)];
   const isFlat = high > low && high - low < 0.1 * Math.min(Math.abs(low), Math.abs(high));
   return isFlat ? [low, high] : [Math.min(low, 0), Math.max(high, 0)];
@@ -204,7 +205,8 @@ const byTone = (mark: Mark) => palette.value.fills[mark.tone];
 export const PAINTERS: Record<Source["look"], (pen: Pen, strip: Strip, end: bigint) => void> = {
   slices: (pen, strip) => paintSpans(pen, strip, { fill: byTone }),
   cpu: (pen, strip) => paintSpans(pen, strip, { fill: byTone }),
-  frames: (pen, strip) => paintSpans(pen, strip, { fill: (mark) => palette.value.frames[mark.tone] }),
+  frames: (pen, strip) =>
+    paintSpans(pen, strip, { fill: (mark) => palette.value.frames[mark.tone] }),
   // A run of short states is as strong as its share of the step.
   states: (pen, strip) =>
     paintSpans(pen, strip, {

@@ -114,8 +114,16 @@ export async function fetchTiles(trace: Trace, order: Order, signal: AbortSignal
     return trace.session.query(sql, shape, { params, signal, setup });
   };
   const [marks, points] = await Promise.all([
-    ask(sources.filter((source) => source.look !== "counter"), marksSql, MARK),
-    ask(sources.filter((source) => source.look === "counter"), pointsSql, POINT),
+    ask(
+      sources.filter((source) => source.look !== "counter"),
+      marksSql,
+      MARK,
+    ),
+    ask(
+      sources.filter((source) => source.look === "counter"),
+      pointsSql,
+      POINT,
+    ),
   ]);
 
   const tiles = wishes.map((): Tile => ({ ...grid, marks: [], points: [] }));

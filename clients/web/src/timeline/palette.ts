@@ -31,7 +31,11 @@ export const palette = computed(() => {
     fills: hues.map((hue, i) => color(0.77 + (i % 3) * 0.025, 0.52 - (i % 3) * 0.025, 0.1, hue)),
     dimmed: color(0.88, 0.36, 0.01, 260),
     frames: FRAME_TONES.map(({ hue, chroma }) => color(0.86 - chroma * 0.8, 0.52, chroma, hue)),
-    states: [color(0.84, 0.5, 0.09, 240), color(0.78, 0.56, 0.14, 55), color(0.72, 0.54, 0.15, 150)],
+    states: [
+      color(0.84, 0.5, 0.09, 240),
+      color(0.78, 0.56, 0.14, 55),
+      color(0.72, 0.54, 0.15, 150),
+    ],
     /** For lines and thin bars. */
     inks: hues.map((hue) => color(0.6, 0.72, 0.12, hue)),
     logs: [color(0.68, 0.6, 0.04, 255), color(0.74, 0.78, 0.16, 75), color(0.57, 0.68, 0.21, 25)],

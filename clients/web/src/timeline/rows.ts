@@ -132,7 +132,8 @@ export function rowsInSight(frame: Frame, margin = 0): Placed[] {
 
   // The heading of the group at the edge stays there, until the next one pushes it out.
   const first = scrolled[0];
-  const heading = first && !first.isPinned && rows.find((r) => r.isHeading && r.group === first.group);
+  const heading =
+    first && !first.isPinned && rows.find((r) => r.isHeading && r.group === first.group);
   if (heading && heading.isOpen && heading.top < edge && margin === 0) {
     const next = placed.find(({ row }) => row.group !== heading.group)?.y ?? Infinity;
     const y = Math.min(RULER_HEIGHT + fixedHeight, next - heading.height);

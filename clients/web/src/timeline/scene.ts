@@ -9,7 +9,7 @@ import * as rows from "./rows";
 import { patternOf, pinnedKeys, searchText, toggle, toggledKeys, trackFilter } from "./state";
 import { type Need, Tiles } from "./tiles";
 import type { Catalog, Group } from "./tracks";
-import { bringIntoSight, Scale, shownSpan } from "./viewport";
+import { bringIntoSight, clamp, Scale, shownSpan } from "./viewport";
 
 /** Rows this near the screen are fetched too, so that a scroll shows no gap. */
 const FETCH_MARGIN = 60;
@@ -29,11 +29,14 @@ export interface Highlight {
 export class Scene {
   readonly size = signal({ width: 0, height: 0 });
   readonly scrollTop = signal(0);
+  readonly drawerHeight = signal(Math.round(clamp(innerHeight * 0.3, 140, 300)));
   readonly pointer = signal<Spot | null>(null);
   readonly highlight = signal<Highlight | null>(null);
   /** The area that is being dragged over. */
   readonly draft = signal<(Span & { tracks: string[] }) | null>(null);
   readonly tiles: Tiles;
+  /** Until then, a selection can only have come with a link, and the tracks scroll to it. */
+  hasBeenUsed = false;
 
   readonly scale = computed(() => new Scale(shownSpan(this.trace), this.size.value.width));
   readonly layout = computed(() =>
@@ -55,13 +58,11 @@ export class Scene {
     const byTrack = new Map(near.map((row) => [row.track, row.isOpen || row.isHeading]));
     return [...byTrack].flatMap(([track, isOpen]) => (track ? [{ track, isOpen }] : []));
   });
-  readonly need = computed(
-    (): Need => ({
-      wishes: this.size.value.width > 0 ? this.wishes.value : [],
-      scale: this.scale.value,
-      search: searchText.value ? patternOf(searchText.value) : null,
-    }),
-  );
+  readonly need = computed((): Need => ({
+    wishes: this.size.value.width > 0 ? this.wishes.value : [],
+    scale: this.scale.value,
+    search: searchText.value ? patternOf(searchText.value) : null,
+  }));
 
   constructor(
     readonly trace: Trace,

@@ -3,12 +3,12 @@ import { useEffect, useRef, useState } from "preact/hooks";
 
 import { formatCount } from "../app/format";
 import { useKeys } from "../app/keys";
-import { selectedSlice, timelineTarget } from "../app/state";
+import { selectedSlice } from "../app/state";
 import type { Trace } from "../app/trace";
 import { big, num } from "../rpc/session";
 import { useAsync } from "../widgets/async";
 import { IconButton } from "./icons";
-import { patternOf, searchText, select } from "./state";
+import { patternOf, searchText, showEvent } from "./state";
 import { shownSpan } from "./viewport";
 
 export const MATCHES = "slice WHERE name LIKE :pattern ESCAPE '\\'";
@@ -18,8 +18,16 @@ const TYPING_MS = 200;
 async function nextHit(trace: Trace, words: string, isBack: boolean): Promise<number | undefined> {
   const { session } = trace;
   const id = selectedSlice.value;
-  const selected = await session.first("SELECT ts FROM slice WHERE id = ?", { ts: big }, { params: [id] });
-  const params = { pattern: patternOf(words), ts: selected?.ts ?? shownSpan(trace).start, id: id ?? -1 };
+  const selected = await session.first(
+    "SELECT ts FROM slice WHERE id = ?",
+    { ts: big },
+    { params: [id] },
+  );
+  const params = {
+    pattern: patternOf(words),
+    ts: selected?.ts ?? shownSpan(trace).start,
+    id: id ?? -1,
+  };
   const [beyond, order] = isBack ? ["<", "DESC"] : [">", "ASC"];
   const first = (condition: string) =>
     session.first(
@@ -63,9 +71,7 @@ export function Search({ trace }: { trace: Trace }) {
     const text = (searchText.value = input.current?.value ?? "");
     const take = async () => {
       const sliceId = text ? await nextHit(trace, text, isBack) : undefined;
-      if (sliceId === undefined) return;
-      select({ kind: "slice", id: sliceId });
-      timelineTarget.value = { sliceId };
+      if (sliceId !== undefined) showEvent({ kind: "slice", id: sliceId });
     };
     steps.current = steps.current.then(take).catch(() => undefined); // The tally shows the error.
   };

@@ -1,5 +1,5 @@
 // The timeline's own part of the URL. The window, the area and the slice are shared: see app/state.
-import { batch, computed, type Signal } from "@preact/signals";
+import { batch, computed, type Signal, signal } from "@preact/signals";
 
 import {
   type Area,
@@ -11,6 +11,7 @@ import {
   selectedArea,
   selectedSlice,
   urlSignal,
+  view,
 } from "../app/state";
 
 const EVENT_KINDS = ["slice", "sched", "state", "sample", "log", "counter"] as const;
@@ -48,6 +49,17 @@ export function select(what: EventId | Area | null): void {
     selectedSlice.value = event?.kind === "slice" ? event.id : null;
     otherEvent.value = event?.kind === "slice" ? null : event;
     selectedArea.value = what && "tracks" in what ? what : null;
+  });
+}
+
+/** Whether the selected event is still to be brought into sight, once its place is known. */
+export const isToBeRevealed = signal(false);
+
+export function showEvent(event: EventId): void {
+  batch(() => {
+    select(event);
+    isToBeRevealed.value = true;
+    view.value = "timeline";
   });
 }
 

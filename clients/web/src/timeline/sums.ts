@@ -55,7 +55,12 @@ function sliceSums(chosen: string): Sum[] {
     },
     {
       title: "Slices by thread",
-      columns: [...OWNER_COLUMNS, ["Count", "count"], ["Outermost", "time"], ["Of the area", "share"]],
+      columns: [
+        ...OWNER_COLUMNS,
+        ["Count", "count"],
+        ["Outermost", "time"],
+        ["Of the area", "share"],
+      ],
       order: 3,
       sql: `SELECT ${THREAD}, ${PROCESS}, sum(count), sum(total), sum(total)
         FROM (SELECT track_id, count(*) AS count, sum(iif(depth = 0, ${PART}, 0)) AS total
@@ -98,7 +103,13 @@ function cpuSums(chosen: string): Sum[] {
 
 const stateSum = (chosen: string): Sum => ({
   title: "Thread states",
-  columns: [...OWNER_COLUMNS, ["State", "text"], ["Count", "count"], ["Total", "time"], ["Of the area", "share"]],
+  columns: [
+    ...OWNER_COLUMNS,
+    ["State", "text"],
+    ["Count", "count"],
+    ["Total", "time"],
+    ["Of the area", "share"],
+  ],
   order: 4,
   setup: "INCLUDE PERFETTO MODULE sched.states",
   sql: `SELECT ${THREAD}, ${PROCESS}, sched_state_to_human_readable_string(state), count, total, total

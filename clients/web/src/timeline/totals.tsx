@@ -9,6 +9,7 @@ import { asIs } from "../rpc/session";
 import { Await, Empty, useAsync } from "../widgets/async";
 import { Drawer } from "./drawer";
 import { formatValue } from "./looks";
+import type { Scene } from "./scene";
 import { scopeOfArea } from "./scope";
 import { searchText } from "./state";
 import { type Format, type Sum, sumsOf } from "./sums";
@@ -103,7 +104,8 @@ function Table({ trace, area, sum }: { trace: Trace; area: Area; sum: Sum }) {
   );
 }
 
-export function Totals({ trace, area }: { trace: Trace; area: Area }) {
+export function Totals({ scene, area }: { scene: Scene; area: Area }) {
+  const { trace } = scene;
   const sums = useAsync(
     async (signal) => sumsOf(trace, await scopeOfArea(trace, area, signal)),
     [trace, area],
@@ -112,7 +114,9 @@ export function Totals({ trace, area }: { trace: Trace; area: Area }) {
   const tracks = area.tracks.length ? counted(area.tracks.length, "track") : "all tracks";
   const bar = (
     <>
-      <h2 title={`From ${formatTime(area.start - trace.start)} to ${formatTime(area.end - trace.start)}`}>
+      <h2
+        title={`From ${formatTime(area.start - trace.start)} to ${formatTime(area.end - trace.start)}`}
+      >
         {formatDuration(area.end - area.start)}
       </h2>
       <span class="muted">on {tracks}</span>
@@ -141,7 +145,7 @@ export function Totals({ trace, area }: { trace: Trace; area: Area }) {
     </>
   );
   return (
-    <Drawer label="Totals" bar={bar}>
+    <Drawer label="Totals" height={scene.drawerHeight} bar={bar}>
       <Await on={sums}>
         {() =>
           shown ? (

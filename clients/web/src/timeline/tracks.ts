@@ -1,6 +1,12 @@
 // The tracks of a trace, in their groups.
 import type { Trace } from "../app/trace";
-import { type Facts, loadFacts, type ProcessFacts, type ThreadFacts, type TrackFacts } from "./facts";
+import {
+  type Facts,
+  loadFacts,
+  type ProcessFacts,
+  type ThreadFacts,
+  type TrackFacts,
+} from "./facts";
 import * as sources from "./sources";
 
 /** A partition of the source's mipmap, whose depth 0 is drawn in lane `lane`. */
@@ -115,7 +121,9 @@ function tracksOf(all: TrackFacts[] = []): Track[] {
         ? (order.findIndex((type) => facts.type.includes(type)) + 1 || 3) - 3
         : 1;
   return [...logical.values()]
-    .flatMap((lanes) => (lanes[0] ? [{ rank: rankOf(lanes[0]), track: stack(lanes[0], lanes) }] : []))
+    .flatMap((lanes) =>
+      lanes[0] ? [{ rank: rankOf(lanes[0]), track: stack(lanes[0], lanes) }] : [],
+    )
     .sort((a, b) => a.rank - b.rank || byName(a.track.name, b.track.name))
     .map(({ track, rank }) => (rank === -3 ? { ...track, name: "" } : track));
 }
@@ -204,14 +212,20 @@ function groupsOfSystem(facts: Facts): Group[] {
   };
   const logs = sources.logsOf(facts.logs);
   const cpus = facts.cpus.map((cpu) => plainTrack(`cpu${cpu}`, `CPU ${cpu}`, sources.CPUS, cpu));
-  const samples = facts.hasLooseSamples ? [plainTrack("samples-1", "Samples", sources.SAMPLES, -1)] : [];
+  const samples = facts.hasLooseSamples
+    ? [plainTrack("samples-1", "Samples", sources.SAMPLES, -1)]
+    : [];
   const byGroup = groupBy(
     facts.tracks.filter((track) => track.utid === null && track.upid === null),
     (track) => SYSTEM_GROUPS.find(([pattern]) => pattern.test(track.type || " "))?.[1],
   );
   return [
     group("CPU scheduling", cpus, true),
-    group("Logs", facts.logs.map((name, i) => plainTrack(`log-${name}`, name, logs, i)), true),
+    group(
+      "Logs",
+      facts.logs.map((name, i) => plainTrack(`log-${name}`, name, logs, i)),
+      true,
+    ),
     group("Profile", samples, true),
     ...SYSTEM_GROUPS.map(([, name]) => group(name, tracksOf(byGroup.get(name)), false)),
   ];
