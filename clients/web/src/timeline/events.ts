@@ -5,7 +5,7 @@ import type { Trace } from "../app/trace";
 import { big, num, orNull, type Shape, text } from "../rpc/session";
 import { formatValue } from "./looks";
 import type { EventId, EventKind } from "./state";
-import type { Catalog, Track } from "./tracks";
+import { type Catalog, titleOf, type Track } from "./tracks";
 
 export interface Place extends Span {
   /** The key of its track. */
@@ -241,7 +241,7 @@ const describeCounter: Describer = async (context, id) => {
   const change = row.before === null ? null : row.value - row.before;
   return {
     sort: "Counter",
-    title: track.utid === undefined ? track.name : `${track.name} ${track.note}`,
+    title: titleOf(track),
     place: { start: row.ts, end: row.next ?? context.trace.end, track: track.key, lane: 0 },
     argSetId: row.arg_set_id,
     fields: [

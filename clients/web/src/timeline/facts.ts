@@ -1,14 +1,12 @@
 // What the list of tracks is made from. Each large table is read once, a column at a time.
 import type { Trace } from "../app/trace";
 import { flag, num, orNull, type RowOf, text } from "../rpc/session";
+import { IS_KERNEL } from "./sources";
 
 const id = orNull(num);
 
 const PROCESS = { upid: num, pid: num, name: text, isKernel: flag };
-const PROCESSES = `
-  SELECT upid, pid, name, parent_upid IN (SELECT upid FROM process WHERE name = 'kthreadd')
-    OR name = 'kthreadd' AS isKernel
-  FROM process`;
+const PROCESSES = `SELECT upid, pid, name, ${IS_KERNEL} AS isKernel FROM process p`;
 
 const THREAD = {
   utid: num,
@@ -69,7 +67,7 @@ const OTHERS = `
     WHERE EXISTS (SELECT 1 FROM profile_sample WHERE utid IS NULL AND ts IS NOT NULL)
   ORDER BY 2`;
 
-export type ProcessFacts = RowOf<typeof PROCESS>;
+
 export type ThreadFacts = RowOf<typeof THREAD>;
 export type TrackFacts = RowOf<typeof TRACK>;
 export type Facts = Awaited<ReturnType<typeof loadFacts>>;

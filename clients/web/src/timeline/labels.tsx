@@ -3,7 +3,7 @@ import { Icon, IconButton } from "./icons";
 import type { Placed, Row } from "./rows";
 import type { Scene } from "./scene";
 import { pinnedKeys, toggle, toggledKeys } from "./state";
-import type { Track } from "./tracks";
+import { titleOf, type Track } from "./tracks";
 
 function Name({ name, note }: { name: string; note: string }) {
   return (
@@ -16,9 +16,14 @@ function Name({ name, note }: { name: string; note: string }) {
 function TrackLabel({ row, track }: { row: Row; track: Track }) {
   const isPinned = pinnedKeys.value.includes(track.key);
   const owner = row.isPinned && track.utid === undefined && row.group.note ? row.group.name : "";
+  const { name, note, aspect } = track;
   return (
-    <div class="timeline-track" title={`${track.name} ${track.note}`.trim()}>
-      <Name name={track.name} note={track.note || owner} />
+    <div class="timeline-track" title={titleOf(track)}>
+      {row.isSequel ? (
+        <span class="timeline-name timeline-aspect muted clipped">{aspect || "slices"}</span>
+      ) : (
+        <Name name={name} note={(track.counter || row.isPinned) && aspect ? `${note} ${aspect}` : note || owner} />
+      )}
       {track.lanes > 1 && (
         <IconButton
           icon={row.isOpen ? "collapse" : "expand"}

@@ -49,6 +49,7 @@ const ARROW_REACH = 4;
 /** A slice this wide is parted from the next by a gap. */
 const WIDE = 5;
 const LEAST_TEXT_ROOM = 20;
+const LEAST_STATE_ROOM = 52;
 
 function paintArrowhead({ context }: Pen, x: number, top: number, height: number): void {
   context.beginPath();
@@ -62,7 +63,7 @@ function paintArrowhead({ context }: Pen, x: number, top: number, height: number
 interface SpanStyle {
   fill: (mark: Mark) => string | undefined;
   alpha?: (mark: Mark) => number;
-  label?: (mark: Mark) => string | undefined;
+  label?: (mark: Mark, room: number) => string | undefined;
 }
 
 function paintSpans(pen: Pen, strip: Strip, style: SpanStyle): void {
@@ -87,7 +88,7 @@ function paintSpans(pen: Pen, strip: Strip, style: SpanStyle): void {
     const isWide = right - left >= WIDE && mark.width > strip.unitsPerStep;
     pen.box(left, isWide ? right - pen.hair : right, top, height);
     const room = Math.min(right, pen.width) - Math.max(left, 0) - 7;
-    const label = room >= LEAST_TEXT_ROOM && (style.label?.(mark) ?? mark.label);
+    const label = room >= LEAST_TEXT_ROOM && (style.label?.(mark, room) ?? mark.label);
     if (label) labels.push([label, Math.max(left, 0) + 4, top + height / 2, room]);
   }
   pen.context.globalAlpha = 1;
@@ -212,7 +213,7 @@ export const PAINTERS: Record<Source["look"], (pen: Pen, strip: Strip, end: bigi
     paintSpans(pen, strip, {
       fill: (mark) => palette.value.states[mark.depth],
       alpha: (mark) => 0.55 + 0.15 * mark.tone,
-      label: (mark) => STATE_NAMES[mark.depth],
+      label: (mark, room) => (room >= LEAST_STATE_ROOM ? STATE_NAMES[mark.depth] : ""),
     }),
   samples: paintSamples,
   logs: paintLogs,

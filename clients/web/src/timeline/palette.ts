@@ -28,7 +28,7 @@ export const palette = computed(() => {
   const hues = Array.from({ length: TONE_COUNT }, (_, tone) => 250 + tone * GOLDEN_ANGLE);
   return {
     /** The theme's text can be read on these four. */
-    fills: hues.map((hue, i) => color(0.77 + (i % 3) * 0.025, 0.52 - (i % 3) * 0.025, 0.1, hue)),
+    fills: hues.map((hue, i) => color(0.74 + (i % 3) * 0.025, 0.55 - (i % 3) * 0.02, 0.1, hue)),
     dimmed: color(0.88, 0.36, 0.01, 260),
     frames: FRAME_TONES.map(({ hue, chroma }) => color(0.86 - chroma * 0.8, 0.52, chroma, hue)),
     states: [

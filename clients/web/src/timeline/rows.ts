@@ -1,5 +1,5 @@
 // Stacks the groups and tracks that are to be shown, and finds those that are on the screen.
-import type { Catalog, Group, Track } from "./tracks";
+import { type Catalog, type Group, titleOf, type Track } from "./tracks";
 
 export const RULER_HEIGHT = 24;
 export const LANE_HEIGHT = 18;
@@ -22,6 +22,8 @@ export interface Row {
   isPinned: boolean;
   /** The next row is of the same thread. */
   isContinued: boolean;
+ /** The row before is. */
+ isSequel: boolean;
   top: number;
   height: number;
 }
@@ -50,7 +52,7 @@ function heightOf({ source: { look }, lanes }: Track, isOpen: boolean): number {
 function matching(group: Group, words: string[]): Track[] {
   if (words.length === 0) return group.tracks;
   return group.tracks.filter((track) => {
-    const name = `${group.name} ${group.note} ${track.name} ${track.note}`.toLowerCase();
+    const name = `${group.name} ${group.note} ${titleOf(track)}`.toLowerCase();
     return words.every((word) => name.includes(word));
   });
 }
@@ -64,11 +66,11 @@ export function layOut(catalog: Catalog, choices: Choices): Layout {
   const words = choices.filter.toLowerCase().split(/\s+/).filter(Boolean);
   const rows: Row[] = [];
   let top = 0;
-  const add = (row: Omit<Row, "top" | "isContinued">) => {
+  const add = (row: Omit<Row, "top" | "isContinued" | "isSequel">) => {
     const last = rows.at(-1);
     if (last?.track?.utid !== undefined && last.isPinned === row.isPinned)
       last.isContinued = last.track.utid === row.track?.utid;
-    rows.push({ ...row, top, isContinued: false });
+    rows.push({ ...row, top, isContinued: false, isSequel: last?.isContinued ?? false });
     top += row.height;
   };
   const addTrack = (track: Track, group: Group, isPinned: boolean) => {

@@ -38,7 +38,8 @@ export class Scene {
   /** Until then, a selection can only have come with a link, and the tracks scroll to it. */
   hasBeenUsed = false;
 
-  readonly scale = computed(() => new Scale(shownSpan(this.trace), this.size.value.width));
+  readonly isLaidOut = computed(() => this.size.value.width > 0 && this.size.value.height > 0);
+ readonly scale = computed(() => new Scale(shownSpan(this.trace), this.size.value.width));
   readonly layout = computed(() =>
     rows.layOut(this.catalog, {
       filter: trackFilter.value,
@@ -59,7 +60,7 @@ export class Scene {
     return [...byTrack].flatMap(([track, isOpen]) => (track ? [{ track, isOpen }] : []));
   });
   readonly need = computed((): Need => ({
-    wishes: this.size.value.width > 0 ? this.wishes.value : [],
+    wishes: this.isLaidOut.value ? this.wishes.value : [],
     scale: this.scale.value,
     search: searchText.value ? patternOf(searchText.value) : null,
   }));

@@ -107,8 +107,17 @@ export function logsOf(names: readonly string[]): Source {
   return { ...mipmapOf("logs", "log", "place", input), look: "logs", event: "log", layers: 3 };
 }
 
-// These three stand for a process whose tracks are hidden.
+export const IS_KERNEL = `(p.name = 'kthreadd'
+  OR p.parent_upid IN (SELECT upid FROM process WHERE name = 'kthreadd'))`;
+/** These stand in for a `upid`, for the threads that are grouped without one. */
+export const KERNEL = -1;
+export const NO_PROCESS = -2;
 
+const OWNERS = `(SELECT utid, iif(${IS_KERNEL}, ${KERNEL}, ifnull(upid, ${NO_PROCESS})) AS upid
+  FROM thread LEFT JOIN process p USING (upid) WHERE ${IS_BUSY})`;
+const JOIN_THREAD = `JOIN ${OWNERS} t ON t.utid = s.utid`;
+
+/** What stands for a process whose tracks are hidden. */
 function loadOf(name: string, table: string, from: string): Source {
   return {
     ...mipmapOf(name, table, "upid", `(SELECT s.id, t.upid FROM ${table} s ${from})`),
@@ -117,13 +126,11 @@ function loadOf(name: string, table: string, from: string): Source {
   };
 }
 
-const JOIN_THREAD = "JOIN thread t ON t.utid = s.utid";
-
 export const PROCESS_CPU = loadOf("process_cpu", "sched", JOIN_THREAD);
 export const PROCESS_SLICES = loadOf(
   "process_slices",
   "slice",
-  `JOIN (SELECT k.id, upid FROM thread_track k JOIN thread USING (utid)
+  `JOIN (SELECT k.id, upid FROM thread_track k JOIN ${OWNERS} USING (utid)
          UNION ALL SELECT id, upid FROM process_track) t ON t.id = s.track_id WHERE s.depth = 0`,
 );
 export const PROCESS_SAMPLES: Source = {

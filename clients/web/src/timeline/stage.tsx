@@ -1,6 +1,7 @@
 // The tracks: their names, and beside them the canvases. The browser scrolls a tall empty box, and
 // these stay in place and show what would be there.
 import { effect, untracked } from "@preact/signals";
+import type { RefObject } from "preact";
 import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
 
 import { formatDuration } from "../app/format";
@@ -16,8 +17,7 @@ import { RULER_HEIGHT } from "./rows";
 import type { Scene } from "./scene";
 import { lengthOf } from "./viewport";
 
-function Canvases({ scene }: { scene: Scene }) {
-  const box = useRef<HTMLDivElement>(null);
+function Canvases({ scene, box }: { scene: Scene; box: RefObject<HTMLDivElement | null> }) {
   const tracks = useRef<HTMLCanvasElement>(null);
   const overlay = useRef<HTMLCanvasElement>(null);
   const size = useSize(box);
@@ -46,7 +46,7 @@ function Canvases({ scene }: { scene: Scene }) {
     (canvas) => {
       void scene.tiles.version.value;
       paintTracks(penOn(canvas), scene);
-      const isFresh = scene.size.value.width > 0 && scene.tiles.isFresh(scene.need.value);
+      const isFresh = scene.isLaidOut.value && scene.tiles.isFresh(scene.need.value);
       box.current?.setAttribute("aria-busy", String(!isFresh));
     },
     [scene],
@@ -66,7 +66,7 @@ function Canvases({ scene }: { scene: Scene }) {
     >
       <canvas ref={tracks} />
       <canvas ref={overlay} />
-      <Hover scene={scene} over={box} />
+      
     </div>
   );
 }
@@ -81,7 +81,8 @@ function Corner({ scene }: { scene: Scene }) {
 
 export function Stage({ scene }: { scene: Scene }) {
   const scroller = useRef<HTMLDivElement>(null);
-  const { height } = useSize(scroller);
+  const canvases = useRef<HTMLDivElement>(null);
+ const { height } = useSize(scroller);
   const layout = scene.layout.value;
   useLayoutEffect(
     () =>
@@ -103,10 +104,9 @@ export function Stage({ scene }: { scene: Scene }) {
             <Labels scene={scene} />
             <Corner scene={scene} />
           </div>
-          <Canvases scene={scene} />
-          {layout.rows.length === 0 && <Empty title="No track has that name" />}
-        </div>
-      </div>
+          <Canvases scene={scene} box={canvases} />
+          {layout.rows.length === 0 && <Empty title="No track has that name" />} </div> </div>
+<Hover scene={scene} over={canvases} />
     </div>
   );
 }

@@ -114,7 +114,7 @@ export class Tiles {
 
   private firstStep({ wishes, scale }: Need): bigint {
     const cost = wishes.reduce((total, wish) => total + costPerStep(wish), 0);
-    const steps = Math.min(ROWS_PER_VIEW / cost / (1 + 2 * MARGIN), scale.width);
+    const steps = Math.min(ROWS_PER_VIEW / cost / (1 + 2 * MARGIN), Math.max(scale.width, 1));
     return stepFor(lengthOf(scale.span) / steps);
   }
 

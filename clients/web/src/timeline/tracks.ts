@@ -3,7 +3,7 @@ import type { Trace } from "../app/trace";
 import {
   type Facts,
   loadFacts,
-  type ProcessFacts,
+  
   type ThreadFacts,
   type TrackFacts,
 } from "./facts";
@@ -21,14 +21,19 @@ export interface Track {
   name: string;
   /** Said quietly after the name. */
   note: string;
-  source: sources.Source;
-  parts: Part[];
+  /** What it shows of its thread, such as "state". Empty for the thread's own slices. */
+ aspect?: string;
+ source: sources.Source;
+ parts: Part[];
   lanes: number;
   /** Chooses the colour of a graph. */
   tone: number;
   utid?: number;
   counter?: { low: number; high: number; unit: string };
 }
+
+export const titleOf = ({ name, note, aspect }: Track): string =>
+  [name, note, aspect].filter(Boolean).join(" ");
 
 export interface Group {
   key: string;
@@ -136,53 +141,50 @@ function tracksOfThread(thread: ThreadFacts, owned: TrackFacts[] | undefined): T
     ...tracksOf(owned),
   ];
   const name = thread.name || "Thread";
-  return tracks.map((track) => ({ ...track, name, note: `${tid} ${track.name}`.trim(), utid }));
+  return tracks.map((track) => ({ ...track, name, note: String(tid), aspect: track.name, utid }));
 }
 
 /** What makes one owner busier than another, weightiest first. */
 type Activity = [cpuTime: number, samples: number, slices: number];
+
+/** The summary for each of those. */
+const SUMMARIES = [sources.PROCESS_CPU, sources.PROCESS_SAMPLES, sources.PROCESS_SLICES];
 
 function busiestFirst(a: Activity, b: Activity): number {
   return b[0] - a[0] || b[1] - a[1] || b[2] - a[2];
 }
 
 function groupsOfProcesses(facts: Facts): Group[] {
-  const ofThread = groupBy(facts.tracks, (track) => track.utid);
-  const ofProcess = groupBy(facts.tracks, (track) => (track.utid === null ? track.upid : null));
   const kernel = new Set(facts.processes.filter((p) => p.isKernel).map((p) => p.upid));
-  const threadsOf = groupBy(facts.threads, ({ upid }) =>
-    upid === null ? "unknown" : kernel.has(upid) ? "kernel" : upid,
+  const ownerOf = (upid: number | null) =>
+    upid === null ? sources.NO_PROCESS : kernel.has(upid) ? sources.KERNEL : upid;
+  const threadsOf = groupBy(facts.threads, ({ upid }) => ownerOf(upid));
+  const ofThread = groupBy(facts.tracks, ({ utid }) => utid);
+  const ofProcess = groupBy(facts.tracks, ({ utid, upid }) =>
+    utid === null && upid !== null ? ownerOf(upid) : null,
   );
   const activityOf = (threads: ThreadFacts[], own: TrackFacts[] = []): Activity => [
     sum(threads.map((thread) => thread.cpuTime)),
     sum(threads.map((thread) => thread.samples)),
     sum([...own, ...threads.flatMap(({ utid }) => ofThread.get(utid) ?? [])].map((t) => t.slices)),
   ];
-  const threadTracks = (threads: ThreadFacts[] = []) =>
-    threads
-      .map((thread) => ({ thread, activity: activityOf([thread]) }))
-      .sort(
-        (a, b) =>
-          +b.thread.isMain - +a.thread.isMain ||
-          +!a.activity[2] - +!b.activity[2] ||
-          a.thread.tid - b.thread.tid,
-      )
-      .flatMap(({ thread }) => tracksOfThread(thread, ofThread.get(thread.utid)));
 
-  const groupOf = ({ upid, pid, name }: ProcessFacts) => {
+  const groupOf = (upid: number, name: string, note: string) => {
     const threads = threadsOf.get(upid) ?? [];
     const activity = activityOf(threads, ofProcess.get(upid));
     const own = tracksOf(ofProcess.get(upid));
-    const source = [sources.PROCESS_CPU, sources.PROCESS_SAMPLES, sources.PROCESS_SLICES][
-      activity.findIndex(Boolean)
-    ];
+    const threadTracks = threads
+      .map((thread) => ({ thread, activity: activityOf([thread]) }))
+      .sort((a, b) => +b.thread.isMain - +a.thread.isMain || busiestFirst(a.activity, b.activity))
+      .flatMap(({ thread }) => tracksOfThread(thread, ofThread.get(thread.utid)));
+    const source = SUMMARIES[activity.findIndex(Boolean)];
     const group: Group = {
       key: `p${upid}`,
       name: name || threads.find((thread) => thread.isMain)?.name || "Process",
-      note: String(pid),
+      note,
       tracks: [
         ...own.filter((track) => !track.counter),
-        ...threadTracks(threads),
+        ...threadTracks,
         ...own.filter((track) => track.counter),
       ],
       summary: source && plainTrack(`p${upid}`, "", source, upid),
@@ -190,16 +192,10 @@ function groupsOfProcesses(facts: Facts): Group[] {
     };
     return { group, activity };
   };
-  const kernelOwn = [...kernel].flatMap((upid) => ofProcess.get(upid) ?? []);
-  const other = (key: "kernel" | "unknown", name: string, own: TrackFacts[]) => {
-    const tracks = [...threadTracks(threadsOf.get(key)), ...tracksOf(own)];
-    const group: Group = { key, name, note: "", tracks, startsOpen: false };
-    return { group, activity: activityOf(threadsOf.get(key) ?? [], own) };
-  };
   return [
-    ...facts.processes.filter((process) => !process.isKernel).map(groupOf),
-    other("kernel", "Kernel threads", kernelOwn),
-    other("unknown", "Threads with no known process", []),
+    ...facts.processes.map(({ upid, name, pid }) => groupOf(upid, name, String(pid))),
+    groupOf(sources.KERNEL, "Kernel threads", ""),
+    groupOf(sources.NO_PROCESS, "Threads of unknown processes", ""),
   ]
     .sort((a, b) => busiestFirst(a.activity, b.activity))
     .map(({ group }) => group);
