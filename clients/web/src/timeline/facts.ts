@@ -67,7 +67,6 @@ const OTHERS = `
     WHERE EXISTS (SELECT 1 FROM profile_sample WHERE utid IS NULL AND ts IS NOT NULL)
   ORDER BY 2`;
 
-
 export type ThreadFacts = RowOf<typeof THREAD>;
 export type TrackFacts = RowOf<typeof TRACK>;
 export type Facts = Awaited<ReturnType<typeof loadFacts>>;

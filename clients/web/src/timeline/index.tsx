@@ -98,7 +98,8 @@ function Overview({ scene }: { scene: Scene }) {
   const words = searchText.value;
   // The tracks come first.
   const isDue = useComputed(
-    () => scene.tiles.version.value > 0 || (scene.isLaidOut.value && !scene.need.value.wishes.length),
+    () =>
+      scene.tiles.version.value > 0 || (scene.isLaidOut.value && !scene.need.value.wishes.length),
   ).value;
   const activity = useAsync(
     async (signal) =>

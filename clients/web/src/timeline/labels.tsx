@@ -22,7 +22,10 @@ function TrackLabel({ row, track }: { row: Row; track: Track }) {
       {row.isSequel ? (
         <span class="timeline-name timeline-aspect muted clipped">{aspect || "slices"}</span>
       ) : (
-        <Name name={name} note={(track.counter || row.isPinned) && aspect ? `${note} ${aspect}` : note || owner} />
+        <Name
+          name={name}
+          note={(track.counter || row.isPinned) && aspect ? `${note} ${aspect}` : note || owner}
+        />
       )}
       {track.lanes > 1 && (
         <IconButton

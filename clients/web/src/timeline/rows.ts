@@ -22,8 +22,8 @@ export interface Row {
   isPinned: boolean;
   /** The next row is of the same thread. */
   isContinued: boolean;
- /** The row before is. */
- isSequel: boolean;
+  /** The row before is. */
+  isSequel: boolean;
   top: number;
   height: number;
 }

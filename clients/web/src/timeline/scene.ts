@@ -39,7 +39,7 @@ export class Scene {
   hasBeenUsed = false;
 
   readonly isLaidOut = computed(() => this.size.value.width > 0 && this.size.value.height > 0);
- readonly scale = computed(() => new Scale(shownSpan(this.trace), this.size.value.width));
+  readonly scale = computed(() => new Scale(shownSpan(this.trace), this.size.value.width));
   readonly layout = computed(() =>
     rows.layOut(this.catalog, {
       filter: trackFilter.value,

@@ -66,7 +66,6 @@ function Canvases({ scene, box }: { scene: Scene; box: RefObject<HTMLDivElement 
     >
       <canvas ref={tracks} />
       <canvas ref={overlay} />
-      
     </div>
   );
 }
@@ -82,7 +81,7 @@ function Corner({ scene }: { scene: Scene }) {
 export function Stage({ scene }: { scene: Scene }) {
   const scroller = useRef<HTMLDivElement>(null);
   const canvases = useRef<HTMLDivElement>(null);
- const { height } = useSize(scroller);
+  const { height } = useSize(scroller);
   const layout = scene.layout.value;
   useLayoutEffect(
     () =>
@@ -105,8 +104,10 @@ export function Stage({ scene }: { scene: Scene }) {
             <Corner scene={scene} />
           </div>
           <Canvases scene={scene} box={canvases} />
-          {layout.rows.length === 0 && <Empty title="No track has that name" />} </div> </div>
-<Hover scene={scene} over={canvases} />
+          {layout.rows.length === 0 && <Empty title="No track has that name" />}{" "}
+        </div>{" "}
+      </div>
+      <Hover scene={scene} over={canvases} />
     </div>
   );
 }

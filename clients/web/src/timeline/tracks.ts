@@ -1,12 +1,6 @@
 // The tracks of a trace, in their groups.
 import type { Trace } from "../app/trace";
-import {
-  type Facts,
-  loadFacts,
-  
-  type ThreadFacts,
-  type TrackFacts,
-} from "./facts";
+import { type Facts, loadFacts, type ThreadFacts, type TrackFacts } from "./facts";
 import * as sources from "./sources";
 
 /** A partition of the source's mipmap, whose depth 0 is drawn in lane `lane`. */
@@ -22,9 +16,9 @@ export interface Track {
   /** Said quietly after the name. */
   note: string;
   /** What it shows of its thread, such as "state". Empty for the thread's own slices. */
- aspect?: string;
- source: sources.Source;
- parts: Part[];
+  aspect?: string;
+  source: sources.Source;
+  parts: Part[];
   lanes: number;
   /** Chooses the colour of a graph. */
   tone: number;
