@@ -18,6 +18,11 @@ bool tsp_path_is_absolute(const char *path) {
   return *path == '/';
 }
 
+bool tsp_path_may_be_alias(const char *path) {
+  (void)path;
+  return false;
+}
+
 void tsp_name_make_plain(char *name) { /* NOLINT(readability-non-const-parameter) */
   (void)name;
 }

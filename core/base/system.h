@@ -18,6 +18,10 @@ extern const char tsp_path_list_separator[]; /* What stands between the folders 
 bool tsp_is_separator(char character);
 bool tsp_path_is_absolute(const char *path);
 
+/* Whether a relative path may be another spelling of a file that is listed under some other name.
+ */
+bool tsp_path_may_be_alias(const char *path);
+
 /* Changes a file's name, in place, into one that the system takes as that of an ordinary file. */
 void tsp_name_make_plain(char *name);
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "core/base/str.h"
+#include "core/base/system.h"
 #include "core/input/witness.h"
 
 enum { PATH_SIZE = 4096, DELETE_CHARACTER = 0x7f };
@@ -15,7 +16,7 @@ static bool is_plain(const char *name) {
     if ((unsigned char)*at < ' ' || *at == DELETE_CHARACTER || *at == '\\' ||
         (before == '/' && (*at == '.' || *at == '/')))
       return false;
-  return before != '/' && !strstr(name, TSP_CACHE_SUFFIX);
+  return before != '/' && !strstr(name, TSP_CACHE_SUFFIX) && !tsp_path_may_be_alias(name);
 }
 
 tsp_status tsp_root_examine(const char *root, const char *name, tsp_path_facts *out,

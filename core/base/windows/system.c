@@ -24,6 +24,13 @@ bool tsp_path_is_absolute(const char *path) {
                    : tsp_is_separator(path[0]) && tsp_is_separator(path[1]);
 }
 
+/* As SECRET~1 stands for .secret, and a:b for a stream of the file a. */
+bool tsp_path_may_be_alias(const char *path) {
+  for (const char *at = path; *at; at++)
+    if (*at == ':' || (*at == '~' && isdigit((unsigned char)at[1]))) return true;
+  return false;
+}
+
 /* In any folder, and with any extension, these name devices. */
 static bool is_device(const char *name) {
   static const char *const devices[] = {"CON", "PRN", "AUX", "NUL", "CONIN$", "CONOUT$"};
