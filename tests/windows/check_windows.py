@@ -9,8 +9,8 @@ import tarfile
 import zipfile
 
 import pytest
-import tracespool
 
+import tracespool
 from tests.support import ctf_files, perf_data, protobuf, track_events
 from tests.support.rpc_client import Child, Client, Daemon, Stdio, query_frame
 from tests.support.rpc_samples import COUNTING, ONE_ROW_THEN_ENDLESS, SLICE_NAMES, slices
