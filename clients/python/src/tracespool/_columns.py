@@ -137,6 +137,8 @@ def to_pandas(names: Sequence[str], chunks: Sequence[Chunk]) -> "pandas.DataFram
     import pandas
 
     survey = Survey(names, chunks)
+    # From pandas 3 it is backed by Arrow. Unless that is named, each text is made a `str` first.
+    text_dtype = pandas.Series([""]).dtype
     series = {}
     for index, field in enumerate(survey.schema()):
         has_invalid_text = survey.kinds[index].get("text") == pa.large_binary()
@@ -147,6 +149,8 @@ def to_pandas(names: Sequence[str], chunks: Sequence[Chunk]) -> "pandas.DataFram
         arrays = [_array(chunk.columns[index], chunk.row_count, field.type) for chunk in chunks]
         column = pa.chunked_array(arrays, field.type)
         dtypes = {pa.int64(): pandas.Int64Dtype()} if column.null_count else {}
+        if isinstance(text_dtype, pandas.StringDtype):
+            dtypes[pa.large_string()] = text_dtype
         series[field.name] = column.to_pandas(types_mapper=dtypes.get)
     # Joining chunks has copied them. A lone one would be shared with Arrow, and so read-only.
     return pandas.DataFrame(series, copy=len(chunks) <= 1)
