@@ -8,11 +8,12 @@
   link        a million slices over a slow link, beside the peer. It needs the zstandard package
   library     a C program that works on each row, over a pipe and through libtracespool
   recorder    the cost of an event in the recorder of clients/c
+  python      the Python client beside Perfetto's package: slices into pandas, and a loop's memory
 
 Without ../shared, give --trace: the other parts then run a few queries on its slices. The exit
 status is 1 if answers differ, if a transport has less than 70% of the rate of stdio, if the latency
-reaches 20 ms, if the link is not twice as fast as the peer's, or if an event takes the recorder
-100 ns.
+reaches 20 ms, if the link is not twice as fast as the peer's, if an event takes the recorder
+100 ns, or if Python's memory grows or its frame is not 20 times as fast as Perfetto's package's.
 """
 
 import argparse
@@ -27,12 +28,12 @@ from statistics import median
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from scripts.bench import c_clients, duck, sharing
+from scripts.bench import c_clients, duck, python_client, sharing
 from scripts.bench.markdown import amount, print_table, times
 from scripts.bench.transports import over_network, over_stdio
 from tests.support.shell import ROOT
 
-PARTS = ["peer", "transports", "duckdb", "latency", "link", "library", "recorder"]
+PARTS = ["peer", "transports", "duckdb", "latency", "link", "library", "recorder", "python"]
 LEAST_SHARE_OF_STDIO = 0.7
 STREAMS_PER_RUN = 3  # They are short, and vary more than the rest.
 SLICE_QUERIES = {
@@ -160,6 +161,12 @@ def measure_recorder(options: argparse.Namespace, _: list[Workload]) -> Iterator
     return c_clients.measure_recorder(options.runs)
 
 
+def compare_python(options: argparse.Namespace, workloads: list[Workload]) -> Iterator[str]:
+    name = "stream slices"
+    streams = {w.name: (w.trace, w.queries[name]) for w in workloads if name in w.queries}
+    return python_client.compare(options.binary, options.peer, streams, options.runs)
+
+
 def parse_options() -> tuple[argparse.Namespace, list[Workload]]:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
@@ -195,7 +202,7 @@ def parse_options() -> tuple[argparse.Namespace, list[Workload]]:
 def main() -> None:
     options, workloads = parse_options()
     comparisons = compare_with_peer, compare_transports, compare_with_duckdb
-    others = measure_latency, compare_over_link, compare_library, measure_recorder
+    others = measure_latency, compare_over_link, compare_library, measure_recorder, compare_python
     parts = zip(PARTS, (*comparisons, *others), strict=True)
     faults = [f for name, part in parts if name in options.parts for f in part(options, workloads)]
     sys.exit("\n".join(faults) or 0)
