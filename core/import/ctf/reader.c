@@ -5,6 +5,8 @@
 
 #ifdef TSP_HAVE_babeltrace2
 #include <babeltrace2/babeltrace.h>
+#include <limits.h>
+#include <stdio.h>
 #include <unistd.h>
 #include <uv.h>
 
@@ -38,14 +40,30 @@ typedef struct reader {
   int64_t clock_offset, last_ts;
 } reader;
 
+#define OWN_PLUGIN "-ctf.so" /* After the path of the program. */
+
 static const bt_component_class_source *source_class;
+
+/* A program that carries its own libbabeltrace2, as in the Python wheel, has the plugin with it. */
+static const bt_plugin *find_own_plugin(void) {
+  char program[PATH_MAX];
+  char path[PATH_MAX + sizeof OWN_PLUGIN];
+  if (uv_exepath(program, &(size_t){sizeof program}) != 0) return NULL;
+  (void)snprintf(path, sizeof path, "%s" OWN_PLUGIN, program);
+  static const bt_plugin_set *set;
+  if (bt_plugin_find_all_from_file(path, BT_FALSE, &set) == BT_PLUGIN_FIND_ALL_FROM_FILE_STATUS_OK)
+    return bt_plugin_set_borrow_plugin_by_index_const(set, 0);
+  bt_current_thread_clear_error();
+  return NULL;
+}
 
 /* Plugins are code, so none is taken from the user's folders or environment. */
 static void load_plugin(void) {
   static const bt_plugin *plugin;
   bt_logging_set_global_level(BT_LOGGING_LEVEL_NONE);
-  if (bt_plugin_find("ctf", BT_FALSE, BT_FALSE, BT_TRUE, BT_TRUE, BT_FALSE, &plugin) ==
-      BT_PLUGIN_FIND_STATUS_OK)
+  plugin = find_own_plugin();
+  if (plugin || bt_plugin_find("ctf", BT_FALSE, BT_FALSE, BT_TRUE, BT_TRUE, BT_FALSE, &plugin) ==
+                    BT_PLUGIN_FIND_STATUS_OK)
     source_class = bt_plugin_borrow_source_component_class_by_name_const(plugin, "fs");
   bt_current_thread_clear_error();
 }
