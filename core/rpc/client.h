@@ -28,6 +28,7 @@ typedef struct tsp_client {
   uint64_t checked_ms; /* When the connection was last looked at. */
   tsp_cancels cancels; /* Of its frames. The connection's writer adds them. */
   uint64_t frame_number;
+  bool has_appended;
   tsp_capture *capture; /* What it reads. NULL for the daemon's own trace. */
   tsp_capture *opened;  /* The one that it holds itself, if it has opened one. */
 

@@ -81,6 +81,9 @@ static void work(void *context) {
   stop_input(connection);
   tsp_outbox_end(outbox, status == TSP_BAD_INPUT ? TSP_READ_FATAL : TSP_READ_DROPPED);
   tsp_client *client = &connection->client;
+  /* Over HTTP, the rest of an upload may come on another connection. */
+  if (client->has_appended && !client->session_name)
+    tsp_engine_abandon_upload(client->service->engine, client->id);
   tsp_client_move_to(client, NULL);
   tsp_metatrace_release(
       tsp_metatraces_take(client->service->metatraces, (tsp_metatrace_owner){NULL, client->id}));

@@ -18,6 +18,7 @@ struct tsp_engine {
   tsp_str *descriptor_sets; /* What `load` borrows. */
   tsp_loader *loader;
   bool finalized;
+  uint64_t last_client;   /* Who last appended. */
   uint64_t failed_client; /* Whose append broke the loader, or 0. */
 
   tsp_monitor monitor; /* Guards the rest. */
@@ -218,12 +219,20 @@ tsp_status tsp_engine_append(tsp_engine *engine, uint64_t client, bool is_local,
   if (!engine->loader || (engine->failed_client && engine->failed_client != client))
     status = start_load(engine, !is_local, err);
   if (status == TSP_OK) status = tsp_loader_append(engine->loader, bytes, err);
+  engine->last_client = client;
   if (status != TSP_OK) {
     engine->failed_client = client;
     note_failure(engine, err, false);
   }
   uv_mutex_unlock(&engine->load_lock);
   return status;
+}
+
+void tsp_engine_abandon_upload(tsp_engine *engine, uint64_t client) {
+  uv_mutex_lock(&engine->load_lock);
+  if (engine->loader && engine->last_client == client)
+    discard_trace(engine, TSP__PB__LOAD_PROGRESS__STATE__UNLOADED);
+  uv_mutex_unlock(&engine->load_lock);
 }
 
 static tsp_status finalize(tsp_engine *engine, bool may_go_unheard, tsp_error *err) {

@@ -51,6 +51,9 @@ tsp_sessions *tsp_engine_sessions(tsp_engine *engine);
 tsp_status tsp_engine_append(tsp_engine *engine, uint64_t client, bool is_local, tsp_str bytes,
                              tsp_error *err);
 
+/* Discards the unfinished trace, if that client was the last to append to it. */
+void tsp_engine_abandon_upload(tsp_engine *engine, uint64_t client);
+
 /* If the caller may never look at the outcome, a failure is kept for tsp_engine_check_trace(). */
 tsp_status tsp_engine_finalize(tsp_engine *engine, bool may_go_unheard, tsp_error *err);
 

@@ -78,6 +78,7 @@ static tsp_status append(tsp_client *client, const Tsp__Pb__Rpc *request, tsp_er
   TSP_TRY(prepare_change(client, err));
   if (!request->has_append_data)
     return tsp_fail(err, TSP_BAD_INPUT, "the request has no bytes to append");
+  client->has_appended = true;
   return tsp_engine_append(tsp_client_engine(client), client->id, client->options.is_local,
                            tsp_wire_bytes(request->append_data), err);
 }

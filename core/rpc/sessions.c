@@ -8,7 +8,7 @@ struct tsp_seat {
   tsp_sessions *sessions;
   tsp_seat *next;
   size_t users;
-  bool taken, is_private;
+  bool taken, is_private, has_expired;
   uint64_t left_ms; /* When it last lost a user. */
   _Atomic uint64_t arrivals;
   tsp_cancels cancels;
@@ -56,21 +56,30 @@ static void drop_packages(tsp_seat *seat) {
   seat->has_registered = false;
 }
 
-/* Drops the idle sessions of older traces, which keep those in memory, and seats of no use. */
-static void sweep(tsp_sessions *sessions) {
+/* Drops the idle sessions of older traces, which keep those in memory, and seats of no use. A seat
+ * may have large tables, so it is freed after the monitor has been left. */
+static void sweep_and_leave(tsp_sessions *sessions) {
+  tsp_seat *ended = NULL;
   for (tsp_seat **link = &sessions->seats; *link;) {
     tsp_seat *seat = *link;
     if (!seat->taken && seat->generation != sessions->generation) tsp_seat_drop_session(seat);
     if (!seat->taken && seat->package_generation != sessions->package_generation)
       drop_packages(seat);
-    if (seat->users == 0 && (seat->is_private || (!seat->session && !seat->has_registered))) {
+    if (seat->users == 0 &&
+        (seat->is_private || seat->has_expired || (!seat->session && !seat->has_registered))) {
       *link = seat->next;
       if (seat->name[0]) sessions->quota->used--;
-      drop_packages(seat);
-      free(seat);
+      seat->next = ended;
+      ended = seat;
     } else {
       link = &seat->next;
     }
+  }
+  tsp_monitor_leave_changed(&sessions->monitor);
+  for (tsp_seat *next = NULL; ended; ended = next) {
+    next = ended->next;
+    drop_packages(ended);
+    free(ended);
   }
 }
 
@@ -87,25 +96,22 @@ void tsp_sessions_set_trace(tsp_sessions *sessions, tsp_trace *trace) {
   tsp_trace *old = sessions->trace;
   sessions->trace = tsp_trace_retain(trace);
   sessions->generation++;
-  sweep(sessions);
-  tsp_monitor_leave(&sessions->monitor);
+  sweep_and_leave(sessions);
   tsp_trace_release(old);
 }
 
 void tsp_sessions_forget_packages(tsp_sessions *sessions) {
   tsp_monitor_enter(&sessions->monitor);
   sessions->package_generation++;
-  sweep(sessions);
-  tsp_monitor_leave(&sessions->monitor);
+  sweep_and_leave(sessions);
 }
 
 void tsp_sessions_expire(tsp_sessions *sessions, uint64_t idle_ms) {
   tsp_monitor_enter(&sessions->monitor);
   uint64_t now = tsp_now_ms();
   for (tsp_seat *seat = sessions->seats; seat; seat = seat->next)
-    if (seat->name[0] && !seat->users && now - seat->left_ms >= idle_ms) drop_packages(seat);
-  sweep(sessions);
-  tsp_monitor_leave(&sessions->monitor);
+    seat->has_expired = seat->name[0] && !seat->users && now - seat->left_ms >= idle_ms;
+  sweep_and_leave(sessions);
 }
 
 static tsp_status add_seat(tsp_sessions *sessions, const char *name, tsp_seat **out,
@@ -156,8 +162,7 @@ void tsp_seat_leave(tsp_seat *seat) {
   tsp_monitor_enter(&sessions->monitor);
   seat->users--;
   seat->left_ms = tsp_now_ms();
-  sweep(sessions);
-  tsp_monitor_leave(&sessions->monitor);
+  sweep_and_leave(sessions);
 }
 
 void tsp_sessions_cancel(tsp_sessions *sessions, const char *name, uint64_t id) {
@@ -201,8 +206,7 @@ void tsp_seat_give_back(tsp_seat *seat) {
   tsp_sessions *sessions = seat->sessions;
   tsp_monitor_enter(&sessions->monitor);
   seat->taken = false;
-  sweep(sessions);
-  tsp_monitor_leave_changed(&sessions->monitor);
+  sweep_and_leave(sessions);
 }
 
 static tsp_status open_packages(tsp_seat *seat, tsp_error *err) {

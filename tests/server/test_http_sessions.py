@@ -4,7 +4,7 @@ import http.client
 
 import pytest
 
-from tests.support.rpc_client import Daemon, Method, query_frame
+from tests.support.rpc_client import Daemon, Method, parse, query_frame
 from tests.support.rpc_samples import (
     COUNTING,
     ENDLESS_ROWS,
@@ -98,3 +98,12 @@ def test_replacing_the_trace_breaks_no_running_query(daemon):
         answer.results[:0] = first
         assert answer.rows == [(name,)] * 20000
         assert reader.query(SLICE_NAMES).rows == [("new",)]
+
+
+def test_an_upload_that_a_websocket_abandons_spoils_no_other(daemon):
+    with daemon.websocket() as leaver:
+        assert leaver.append(slices("half", "way")[:-30]) is None
+    with daemon.http() as client:
+        eventually(lambda: parse(client.call(Method.PROGRESS)[1202][0])[1] == [0])
+        client.load([slices("whole")])
+        assert client.query(SLICE_NAMES).rows == [("whole",)]
