@@ -34,12 +34,10 @@ internal static partial class Address
         string path = parts.Groups["path"].Value;
         path = path is ['/', '~', '/', .. var rest] ? "~/" + QuoteForShell(rest) : QuoteForShell(path);
         string[] port = parts.Groups["port"].Success ? ["-p", parts.Groups["port"].Value] : [];
-        return
-        [
-            .. options.SshCommand, .. port, "-T", "-o", "BatchMode=yes", "-o", "ServerAliveInterval=15",
-            "--", parts.Groups["user"].Value + parts.Groups["host"].Value,
-            $"exec {string.Join(' ', Daemon(options.Command, options).Select(QuoteForShell))} {path}",
-        ];
+        string[] settings = ["-T", "-o", "BatchMode=yes", "-o", "ServerAliveInterval=15"];
+        string host = parts.Groups["user"].Value + parts.Groups["host"].Value;
+        string daemon = string.Join(' ', Daemon(options.Command, options).Select(QuoteForShell));
+        return [.. options.SshCommand, .. port, .. settings, "--", host, $"exec {daemon} {path}"];
     }
 
     private static string QuoteForShell(string word) => $"'{word.Replace("'", @"'\''", StringComparison.Ordinal)}'";
