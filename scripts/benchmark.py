@@ -9,11 +9,13 @@
   library     a C program that works on each row, over a pipe and through libtracespool
   recorder    the cost of an event in the recorder of clients/c
   python      the Python client beside Perfetto's package: slices into pandas, and a loop's memory
+  csharp      the C# client: rows a second, and memory
 
 Without ../shared, give --trace: the other parts then run a few queries on its slices. The exit
 status is 1 if answers differ, if a transport has less than 70% of the rate of stdio, if the latency
 reaches 20 ms, if the link is not twice as fast as the peer's, if an event takes the recorder
-100 ns, or if Python's memory grows or its frame is not 20 times as fast as Perfetto's package's.
+100 ns, if a client's memory grows with its rows, if Python's frame is not 20 times as fast as
+Perfetto's package's, or if C#'s second query gives under 10 million rows a second.
 """
 
 import argparse
@@ -28,12 +30,11 @@ from statistics import median
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from scripts.bench import c_clients, duck, python_client, sharing
+from scripts.bench import c_clients, csharp, duck, python_client, sharing
 from scripts.bench.markdown import amount, print_table, times
 from scripts.bench.transports import over_network, over_stdio
 from tests.support.shell import ROOT
 
-PARTS = ["peer", "transports", "duckdb", "latency", "link", "library", "recorder", "python"]
 LEAST_SHARE_OF_STDIO = 0.7
 STREAMS_PER_RUN = 3  # They are short, and vary more than the rest.
 SLICE_QUERIES = {
@@ -167,13 +168,32 @@ def compare_python(options: argparse.Namespace, workloads: list[Workload]) -> It
     return python_client.compare(options.binary, options.peer, streams, options.runs)
 
 
+def measure_csharp(options: argparse.Namespace, workloads: list[Workload]) -> Iterator[str]:
+    traces = {w.name: w.trace for w in workloads if "stream slices" in w.queries}
+    for name, trace in traces.items():
+        yield from csharp.compare(options.binary, options.peer, name, trace, options.runs)
+
+
+PARTS = {
+    "peer": compare_with_peer,
+    "transports": compare_transports,
+    "duckdb": compare_with_duckdb,
+    "latency": measure_latency,
+    "link": compare_over_link,
+    "library": compare_library,
+    "recorder": measure_recorder,
+    "python": compare_python,
+    "csharp": measure_csharp,
+}
+
+
 def parse_options() -> tuple[argparse.Namespace, list[Workload]]:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--binary", type=Path, default=ROOT / "build/trace_processor")
     parser.add_argument("--peer", type=Path, help="Perfetto's trace_processor_shell")
-    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
     parser.add_argument("--only", nargs="+", metavar="WORKLOAD")
     parser.add_argument("--trace", type=Path, help="a trace of your own, instead of the workloads")
     parser.add_argument("--runs", type=int, default=3)
@@ -201,10 +221,8 @@ def parse_options() -> tuple[argparse.Namespace, list[Workload]]:
 
 def main() -> None:
     options, workloads = parse_options()
-    comparisons = compare_with_peer, compare_transports, compare_with_duckdb
-    others = measure_latency, compare_over_link, compare_library, measure_recorder, compare_python
-    parts = zip(PARTS, (*comparisons, *others), strict=True)
-    faults = [f for name, part in parts if name in options.parts for f in part(options, workloads)]
+    parts = [part for name, part in PARTS.items() if name in options.parts]
+    faults = [fault for part in parts for fault in part(options, workloads)]
     sys.exit("\n".join(faults) or 0)
 
 

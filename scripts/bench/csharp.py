@@ -32,18 +32,20 @@ def rate(passes: list[Pass], clock: str) -> float:
     return median(one["rows"] / one[clock] for one in passes)
 
 
-def compare(binary: Path, peer: Path | None, trace: Path, runs: int) -> Iterator[str]:
+def compare(binary: Path, peer: Path | None, name: str, trace: Path, runs: int) -> Iterator[str]:
     """Prints a table, and yields what is wrong. Each run is a new client and a new daemon."""
     project = ROOT / "clients/csharp/Benchmark"
     subprocess.run([DOTNET, "build", project, "-c", "Release", "-v", "quiet"], stdout=2, check=True)
     lines = [(reader, binary, reader) for reader in ("spans", "strings", "DbDataReader")]
     lines += [("spans, from Perfetto", peer, "spans")] if peer else []
-    table, answers = [], set()
+    table, counts, sums = [], set(), set()
     for title, daemon, reader in lines:
         both = [read_twice(daemon, trace, reader, ALL_ROWS) for _ in range(runs)]
         cold, warm = [run[0] for run in both], [run[1] for run in both]
         rows = int(cold[0]["rows"])
-        answers.add(rows)
+        counts.add(rows)
+        if daemon == binary:  # The peer has other ids.
+            sums |= {one["sum"] for one in cold + warm}
         tenth = read_twice(daemon, trace, reader, rows // 10)[-1]["peak"] / 1e6
         peak = median(one["peak"] for one in warm) / 1e6
         rates = [rate(cold, "seconds"), rate(warm, "seconds"), rate(warm, "cpuSeconds")]
@@ -57,11 +59,11 @@ def compare(binary: Path, peer: Path | None, trace: Path, runs: int) -> Iterator
             ]
         )
         if title == "spans" and rates[1] < LEAST_ROWS_PER_S:
-            yield f"C# read {rates[1] / 1e6:.1f} million rows a second."
+            yield f"{name}: C# read {rates[1] / 1e6:.1f} million rows a second."
         if title == "spans" and peak - tenth > MOST_GROWTH_MB:
-            yield f"C# took {peak - tenth:.0f} MB more for ten times the rows."
-    if len(answers) > 1:
-        yield "The C# readers saw different numbers of rows."
+            yield f"{name}: C# took {peak - tenth:.0f} MB more for ten times the rows."
+    if len(counts) > 1 or len(sums) > 1:
+        yield f"{name}: the C# readers saw different rows."
     header = ["Reader", "Rows/s, first query", "Second", "Per second of client CPU"]
     header += ["Allocated per row", "Peak, a tenth of the rows", "Peak"]
-    print_table(f"C#: {max(answers):,} slices of 8 columns", header, table)
+    print_table(f"C#, {name}: {max(counts):,} slices of 8 columns", header, table)
