@@ -43,18 +43,25 @@ function Message({ trace, id }: { trace: Trace; id: number }) {
   const entry = useAsync(
     (signal) =>
       trace.session.first(
-        "SELECT source, level, tag, msg FROM log WHERE id = ?",
-        { source: text, level: text, tag: text, msg: text },
+        "SELECT *, abs_time_str(ts) AS date FROM log WHERE id = ?",
+        { date: text, source: text, level: text, tag: text, msg: text },
         { params: [id], signal },
       ),
     [trace, id],
   );
-  const { source, level, tag, msg } = entry.value ?? {};
+  const { date, source, level, tag, msg } = entry.value ?? {};
   const bar = (
     <>
       <span class="muted">{source}</span>
       <h2 class="clipped">{[level, tag].filter(Boolean).join(" · ")}</h2>
       <span class="spacer" />
+      <span class="muted number">
+        {date &&
+          `${date
+            .replace("T", " ")
+            .replace(/(000)+$/, "")
+            .replace(/\.$/, "")} UTC`}
+      </span>
       <button onClick={() => showEvent({ kind: "log", id })}>Show in timeline</button>
     </>
   );

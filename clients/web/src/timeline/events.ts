@@ -3,9 +3,10 @@ import { formatCount, formatDuration, formatShare, formatTime } from "../app/for
 import type { Span } from "../app/state";
 import type { Trace } from "../app/trace";
 import { big, num, orNull, type Shape, text } from "../rpc/session";
-import { formatValue } from "./looks";
+
 import type { EventId, EventKind } from "./state";
 import { type Catalog, titleOf, type Track } from "./tracks";
+import { formatValue, IDLE_UNIT } from "./values";
 
 export interface Place extends Span {
   /** The key of its track. */
@@ -238,14 +239,15 @@ const describeCounter: Describer = async (context, id) => {
   const track = row && context.catalog.parts.get(row.track_id)?.track;
   if (!row || !track) return undefined;
   const unit = track.counter?.unit ?? "";
-  const change = row.before === null ? null : row.value - row.before;
+  const exact = row.value.toLocaleString("en-US", { maximumSignificantDigits: 16 });
+  const change = row.before === null || unit === IDLE_UNIT ? null : row.value - row.before;
   return {
     sort: "Counter",
     title: titleOf(track),
     place: { start: row.ts, end: row.next ?? context.trace.end, track: track.key, lane: 0 },
     argSetId: row.arg_set_id,
     fields: [
-      ["Value", `${row.value.toLocaleString("en-US", { maximumSignificantDigits: 16 })} ${unit}`],
+      ["Value", unit === IDLE_UNIT ? formatValue(row.value, unit) : `${exact} ${unit}`],
       ["Change", change !== null && `${change > 0 ? "+" : ""}${formatValue(change, unit)}`],
       ...timeFields(row, context.trace),
       ["Held for", row.next !== null && exactly(row.next - row.ts)],

@@ -1,7 +1,7 @@
 // What the list of tracks is made from. Each large table is read once, a column at a time.
 import type { Trace } from "../app/trace";
 import { flag, num, orNull, type RowOf, text } from "../rpc/session";
-import { IS_KERNEL } from "./sources";
+import { IS_KERNEL, NOT_IDLE } from "./sources";
 
 const id = orNull(num);
 
@@ -45,11 +45,13 @@ const TRACK = {
 const TRACKS = `
   SELECT t.id, t.name, t.type, parent.name AS parent, t.track_group_id AS lanesOf,
     ifnull(tt.utid, tc.utid) AS utid, ifnull(pt.upid, pc.upid) AS upid,
-    extract_arg(t.dimension_arg_set_id, 'cpu') AS cpu, depths, slices, low, high, c.unit
+    extract_arg(t.dimension_arg_set_id, 'cpu') AS cpu, depths, slices, low, c.unit,
+    iif(t.type = 'cpu_idle', ifnull(deepest, 0), high) AS high
   FROM track t
   LEFT JOIN (SELECT track_id AS id, max(depth) + 1 AS depths, count(*) AS slices
              FROM slice GROUP BY track_id) s ON s.id = t.id
-  LEFT JOIN (SELECT track_id AS id, min(value) AS low, max(value) AS high
+  LEFT JOIN (SELECT track_id AS id, min(value) AS low, max(value) AS high,
+               max(iif(value < ${NOT_IDLE}, value, NULL)) AS deepest
              FROM counter GROUP BY track_id) v ON v.id = t.id
   LEFT JOIN track parent ON parent.id = t.parent_id
   LEFT JOIN thread_track tt ON tt.id = t.id
@@ -57,7 +59,7 @@ const TRACKS = `
   LEFT JOIN counter_track c ON c.id = t.id
   LEFT JOIN thread_counter_track tc ON tc.id = t.id
   LEFT JOIN process_counter_track pc ON pc.id = t.id
-  WHERE slices OR high IS NOT NULL
+  WHERE slices OR v.high IS NOT NULL
   ORDER BY t.id`;
 
 const OTHERS = `

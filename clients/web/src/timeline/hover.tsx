@@ -2,11 +2,13 @@
 import type { RefObject } from "preact";
 
 import { useAsync, useSettled } from "../widgets/async";
+import { Tooltip } from "../widgets/tooltip";
 import { describe } from "./events";
 import { eventNear } from "./gestures";
-import { formatValue, pointAt } from "./looks";
+import { pointAt } from "./looks";
 import { stripsOf } from "./paint";
 import type { Scene, Spot } from "./scene";
+import { formatValue } from "./values";
 
 const SETTLE_MS = 60;
 const FIELDS = ["Duration", "Jank", "Process", "Level", "Tag"];
@@ -39,13 +41,8 @@ export function Hover({ scene, over }: { scene: Scene; over: RefObject<HTMLEleme
   const known = value?.event.id === event?.id && value?.event.kind === event?.kind && value;
   if (!spot || !box || !(reading || known)) return null;
 
-  const [x, y] = [box.left + spot.x, box.top + spot.y];
-  const style = {
-    ...(x < innerWidth * 0.65 ? { left: `${x + 14}px` } : { right: `${innerWidth - x + 10}px` }),
-    ...(y < innerHeight - 130 ? { top: `${y + 16}px` } : { bottom: `${innerHeight - y + 10}px` }),
-  };
   return (
-    <div class="tooltip" role="tooltip" style={style}>
+    <Tooltip x={box.left + spot.x} y={box.top + spot.y}>
       <strong>{known ? known.title.slice(0, MOST_LETTERS) : reading}</strong>
       {known &&
         known.fields
@@ -55,6 +52,6 @@ export function Hover({ scene, over }: { scene: Scene; over: RefObject<HTMLEleme
               <span class="muted">{label}</span> {text}
             </div>
           ))}
-    </div>
+    </Tooltip>
   );
 }

@@ -5,10 +5,17 @@ import type { Scene } from "./scene";
 import { pinnedKeys, toggle, toggledKeys } from "./state";
 import { titleOf, type Track } from "./tracks";
 
+const KEPT_LETTERS = 10;
+
+/** A long name loses its middle, since paths and packages differ at their ends. */
 function Name({ name, note }: { name: string; note: string }) {
+  const letters = [...name];
+  const cut = letters.length > 2 * KEPT_LETTERS ? -KEPT_LETTERS : letters.length;
   return (
     <span class="timeline-name">
-      <span class="clipped">{name}</span> {note && <span class="muted clipped">{note}</span>}
+      <span class="clipped">{letters.slice(0, cut).join("")}</span>
+      <span>{letters.slice(cut).join("")}</span>
+      {note && <span class="muted clipped">{note}</span>}
     </span>
   );
 }

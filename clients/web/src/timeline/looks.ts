@@ -1,5 +1,5 @@
 // How each kind of track is painted from a tile, and which of its marks is under the pointer.
-import { formatBytes, formatLarge } from "../app/format";
+
 import { colorOf } from "../app/theme";
 import { INSTANT, type Mark, type Point, type Tile } from "./marks";
 import { palette, STATE_NAMES, TONE_COUNT } from "./palette";
@@ -7,6 +7,7 @@ import type { Pen } from "./pen";
 import { LANE_HEIGHT, PADDING, type Row } from "./rows";
 import type { Source } from "./sources";
 import type { Track } from "./tracks";
+import { IDLE_UNIT, rangeOf } from "./values";
 import type { Scale } from "./viewport";
 
 /** A tile at its place on the canvas. */
@@ -99,7 +100,7 @@ function paintSpans(pen: Pen, strip: Strip, style: SpanStyle): void {
 /** The bar's height is its number of samples, against the most in any step. */
 function paintSamples(pen: Pen, strip: Strip): void {
   const [top, height] = laneOf(strip.row, 0);
-  const most = Math.max(strip.tile.marks.at(-1)?.tone ?? 0, 2);
+  const most = Math.max(strip.tile.marks.at(-1)?.tone ?? 0, 1.4);
   pen.color = strip.ink;
   for (const { x, width, tone } of strip.tile.marks) {
     const bar = Math.max((height * tone) / most, 3);
@@ -158,30 +159,13 @@ function paintLoad(pen: Pen, strip: Strip): void {
   );
 }
 
-export function formatValue(value: number, unit: string): string {
-  if (unit === "bytes") return formatBytes(value);
-  if (unit === "kHz" && value >= 1e3)
-    return value >= 1e6 ? `${+(value / 1e6).toFixed(2)} GHz` : `${Math.round(value / 1e3)} MHz`;
-  const number = Math.abs(value) >= 1000 ? formatLarge(value) : String(+value.toPrecision(4));
-  return `${number} ${unit}`.trimEnd();
-}
-
-/** A graph starts at zero, unless that would flatten it. */
-export function rangeOf({ counter }: Track): [low: number, high: number] {
-  const finite = (value = 0) =>
-    Math.max(-Number.MAX_VALUE / 2, Math.min(value, Number.MAX_VALUE / 2));
-  const [low, high] = [finite(counter?.low), finite(counter?.high)];
-  const isFlat = high > low && high - low < 0.1 * Math.min(Math.abs(low), Math.abs(high));
-  return isFlat ? [low, high] : [Math.min(low, 0), Math.max(high, 0)];
-}
-
 function paintCounter(pen: Pen, strip: Strip, end: bigint): void {
   const { points } = strip.tile;
   const [top, height] = laneOf(strip.row, 0);
-  const [low, high] = rangeOf(strip.track);
+  const [low, high] = rangeOf(strip.track.counter);
   const yOf = (value: number) =>
     strip.y + top + height * (1 - Math.max(0, Math.min((value - low) / (high - low || 1), 1)));
-  const floor = yOf(0);
+  const floor = yOf(strip.track.counter?.unit === IDLE_UNIT ? low : 0);
   const eachLevel = (draw: (left: number, right: number, y: number, point: Point) => void) =>
     points.forEach((point, i) => {
       const next = points[i + 1];

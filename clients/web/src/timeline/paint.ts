@@ -3,11 +3,12 @@ import { counted, formatDuration, formatTime } from "../app/format";
 import { selectedArea } from "../app/state";
 import { colorOf } from "../app/theme";
 import type { Place } from "./events";
-import { formatValue, laneOf, PAINTERS, rangeOf, Strip } from "./looks";
+import { laneOf, PAINTERS, Strip } from "./looks";
 import type { Pen } from "./pen";
 import { fixedHeightOf, type Placed, placeOf, RULER_HEIGHT } from "./rows";
 import { paintRuler, type Tick, ticksOf } from "./ruler";
 import type { Scene } from "./scene";
+import { formatRange } from "./values";
 import { clamp } from "./viewport";
 
 /** The track's tiles at their place, the best first. */
@@ -50,9 +51,7 @@ function paintRow(pen: Pen, scene: Scene, placed: Placed, ticks: Tick[]): void {
     pen.text(counted(row.group.tracks.length, "track"), 12, y + row.height / 2);
   }
   if (!row.track?.counter) return;
-  const [low, high] = rangeOf(row.track);
-  const { unit } = row.track.counter;
-  const range = `${low ? `${formatValue(low, unit)} to ` : ""}${formatValue(high, unit)}`;
+  const range = formatRange(row.track.counter);
   pen.faded(0.85, () => pen.tag(range, 2, y + 10, 0, colorOf("muted"), colorOf("background")));
 }
 

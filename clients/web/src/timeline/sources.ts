@@ -98,6 +98,17 @@ export const COUNTERS: Source = {
   event: "counter",
 };
 
+/** What the kernel reports as a CPU leaves its idle state. It is drawn as -1, below the others. */
+export const NOT_IDLE = 2 ** 32 - 1;
+
+export const IDLE_STATES: Source = {
+  ...COUNTERS,
+  mipmap: "_timeline_idle",
+  setup: `CREATE VIRTUAL TABLE IF NOT EXISTS _timeline_idle USING __intrinsic_counter_mipmap(
+    (SELECT ts, track_id, iif(value = ${NOT_IDLE}, -1.0, value) AS value FROM counter
+     WHERE track_id IN (SELECT id FROM track WHERE type = 'cpu_idle')) PARTITIONED track_id)`,
+};
+
 /** A log's key is its place in `names`. Warnings and errors have depths of their own. */
 export function logsOf(names: readonly string[]): Source {
   const places = names.map((name, place) => `WHEN ${quoted(name)} THEN ${place}`).join(" ");

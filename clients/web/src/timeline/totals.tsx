@@ -7,97 +7,82 @@ import type { Trace } from "../app/trace";
 import type { Cell } from "../rpc/batch";
 import { asIs } from "../rpc/session";
 import { Await, Empty, useAsync } from "../widgets/async";
+import { Bar, type Column, Grid, type Sort } from "../widgets/grid";
 import { Drawer } from "./drawer";
-import { formatValue } from "./looks";
+
 import type { Scene } from "./scene";
 import { scopeOfArea } from "./scope";
 import { searchText } from "./state";
 import { type Format, type Sum, sumsOf } from "./sums";
+import { formatValue } from "./values";
 import { focus, lengthOf, show } from "./viewport";
 
-const MOST_ROWS = 300;
+const MOST_ROWS = 1000;
 
 const chosenTitle = urlSignal("totals", asText, "");
 
-interface Order {
-  column: number;
-  isDescending: boolean;
-}
-
-async function loadRows(trace: Trace, area: Area, sum: Sum, order: Order, signal: AbortSignal) {
+async function loadRows(trace: Trace, area: Area, sum: Sum, sort: Sort, signal: AbortSignal) {
   const names = sum.columns.map((_, i) => `c${i}`);
   const rows = await trace.session.query(
     `WITH totals(${names.join(", ")}) AS (${sum.sql}) SELECT * FROM totals
-     ORDER BY c${order.column} ${order.isDescending ? "DESC" : "ASC"}, c0 LIMIT ${MOST_ROWS + 1}`,
+     ORDER BY ${sort.key} ${sort.isDescending ? "DESC" : "ASC"}, c0 LIMIT ${MOST_ROWS + 1}`,
     Object.fromEntries(names.map((name) => [name, asIs])),
     { params: { start: area.start, end: area.end, last: trace.end }, signal, setup: sum.setup },
   );
   return rows.map((row) => Object.values(row));
 }
 
-function Value({ cell, format, area }: { cell: Cell; format: Format; area: Area }) {
-  if (format === "text")
-    return (
-      <td class="clipped" title={String(cell ?? "")}>
-        {String(cell ?? "")}
-      </td>
-    );
+function cellOf(cell: Cell, format: Format, area: Area) {
   const value = Number(cell);
-  const text = {
-    count: () => formatCount(value),
-    time: () => formatDuration(value),
-    share: () => formatShare(value / lengthOf(area)),
-    value: () => formatValue(value, ""),
-  }[format]();
-  return (
-    <td class="number" title={format === "time" ? `${formatCount(value)} ns` : undefined}>
-      {text}
-    </td>
-  );
+  switch (format) {
+    case "text":
+      return <span title={String(cell ?? "")}>{String(cell ?? "")}</span>;
+    case "count":
+      return formatCount(value);
+    case "time":
+      return <span title={`${formatCount(value)} ns`}>{formatDuration(value)}</span>;
+    case "share":
+      return <Bar share={value / lengthOf(area)}>{formatShare(value / lengthOf(area))}</Bar>;
+    case "value":
+      return formatValue(value, "");
+  }
 }
 
 function Table({ trace, area, sum }: { trace: Trace; area: Area; sum: Sum }) {
-  const [order, setOrder] = useState<Order>({ column: sum.order, isDescending: true });
-  const rows = useAsync(
-    (signal) => loadRows(trace, area, sum, order, signal),
-    [trace, area, sum, order],
-  );
-  const heading = ([title, format]: Sum["columns"][number], column: number) => {
-    const isChosen = column === order.column;
-    const isDescending = isChosen ? !order.isDescending : format !== "text";
-    return (
-      <th
-        class={format === "text" ? "" : "number"}
-        aria-sort={isChosen ? (order.isDescending ? "descending" : "ascending") : undefined}
-      >
-        <button class="link" onClick={() => setOrder({ column, isDescending })}>
-          {title}
-        </button>
-      </th>
-    );
-  };
+  const [sort, setSort] = useState<Sort>({ key: `c${sum.order}`, isDescending: true });
+  const rows = useAsync((signal) => loadRows(trace, area, sum, sort, signal), [trace, sum, sort]);
+  const columns = sum.columns.map(([label, format], i): Column<Cell[]> => ({
+    label,
+    sortKey: `c${i}`,
+    cell: (row) => cellOf(row[i] ?? null, format, area),
+    ...(format === "text" ? { width: 140, grows: 1 } : { width: 120, isNumber: true }),
+  }));
+  // Choosing a name searches for it, which picks its slices out on the tracks.
   const isByName = sum.columns[0]?.[0] === "Name";
+  const nameOf = (row: Cell[]) => String(row[0] ?? "");
+  const search = {
+    isSelected: (row: Cell[]) => searchText.value !== "" && nameOf(row) === searchText.value,
+    onSelect: (row: Cell[]) => (searchText.value = search.isSelected(row) ? "" : nameOf(row)),
+  };
   return (
     <Await on={rows}>
       {(all) =>
         all.length === 0 ? (
           <Empty title="Nothing of this kind is in the area" />
         ) : (
-          <table class="plain timeline-totals" aria-busy={rows.isLoading}>
-            {all.length > MOST_ROWS && <caption class="muted">The first {MOST_ROWS} rows</caption>}
-            <thead>
-              <tr>{sum.columns.map(heading)}</tr>
-            </thead>
-            <tbody>
-              {all.slice(0, MOST_ROWS).map((cells) => (
-                <tr onDblClick={() => isByName && (searchText.value = String(cells[0] ?? ""))}>
-                  {sum.columns.map(([, format], i) => (
-                    <Value cell={cells[i] ?? null} format={format} area={area} />
-                  ))}
-                </tr>
-              ))}
-            </tbody>
-          </table>
+          <div class="timeline-totals" aria-busy={rows.isLoading}>
+            <Grid
+              label={sum.title}
+              columns={columns}
+              rows={all.slice(0, MOST_ROWS)}
+              sort={sort}
+              onSort={setSort}
+              {...(isByName && search)}
+            />
+            {all.length > MOST_ROWS && (
+              <p class="muted">The first {formatCount(MOST_ROWS)} rows, in this order</p>
+            )}
+          </div>
         )
       }
     </Await>

@@ -1,7 +1,9 @@
 // The tracks of a trace, in their groups.
+import { hashOf } from "../app/theme";
 import type { Trace } from "../app/trace";
 import { type Facts, loadFacts, type ThreadFacts, type TrackFacts } from "./facts";
 import * as sources from "./sources";
+import { IDLE_UNIT, type Values } from "./values";
 
 /** A partition of the source's mipmap, whose depth 0 is drawn in lane `lane`. */
 export interface Part {
@@ -23,7 +25,7 @@ export interface Track {
   /** Chooses the colour of a graph. */
   tone: number;
   utid?: number;
-  counter?: { low: number; high: number; unit: string };
+  counter?: Values;
 }
 
 export const titleOf = ({ name, note, aspect }: Track): string =>
@@ -50,11 +52,15 @@ export interface Catalog {
 /** A trace with no more tracks than this starts with all of them shown. */
 const FEW_TRACKS = 48;
 
+/** They only add up the samples, so they never start open. */
+const PERF_COUNTERS = "Perf counters";
+
 /** The groups of tracks that no process owns, by the first pattern that `track.type` matches. */
 const SYSTEM_GROUPS: [RegExp, string][] = [
-  [/^cpu_(frequency|idle|m.._frequency)/, "CPU frequency and idle"],
+  [/^cpu_.*frequency/, "CPU frequency"],
+  [/^cpu_idle/, "CPU idle states"],
   [/irq/, "Interrupts"],
-  [/^perf_/, "Perf counters"],
+  [/^perf_/, PERF_COUNTERS],
   [/^cpu/, "CPU counters"],
   [/gpu|^drm|mali|vulkan|graphics/, "Graphics"],
   [/mem|vmstat|^ion|dma_heap|buddy/, "Memory"],
@@ -64,6 +70,14 @@ const SYSTEM_GROUPS: [RegExp, string][] = [
   [/block|disk|f2fs|ufs/, "Storage"],
   [/./, "Global tracks"],
 ];
+
+/** By `track.type`, for counters that state none. */
+const UNITS: Record<string, string> = {
+  cpu_frequency: "kHz",
+  cpu_idle: IDLE_UNIT,
+  process_memory: "bytes",
+  meminfo: "bytes",
+};
 
 const byName = new Intl.Collator("en", { numeric: true }).compare;
 
@@ -95,9 +109,11 @@ function nameOf({ name, parent, type, cpu, utid, upid }: TrackFacts): string {
 function stack(first: TrackFacts, all: TrackFacts[]): Track {
   const track = plainTrack(`t${first.id}`, nameOf(first), sources.SLICES, first.id);
   if (first.high !== null) {
-    const unit = first.unit || (first.type === "cpu_frequency" ? "kHz" : "");
-    const counter = { low: first.low, high: first.high, unit };
-    return { ...track, source: sources.COUNTERS, counter };
+    const isIdle = first.type === "cpu_idle";
+    const unit = first.unit || (UNITS[first.type] ?? "");
+    const counter = { low: isIdle ? -1 : first.low, high: first.high, unit };
+    const source = isIdle ? sources.IDLE_STATES : sources.COUNTERS;
+    return { ...track, source, counter, tone: hashOf(first.name) };
   }
   let lanes = 0;
   const parts = all.map(({ id, depths }) => ({ key: id, lane: (lanes += depths) - depths }));
@@ -235,7 +251,7 @@ function catalogOf(facts: Facts): Catalog {
   }
   const alone = facts.cpus.length ? [] : [processes[0] ?? groups.at(-1)];
   for (const group of catalog.places.size <= FEW_TRACKS ? groups : alone)
-    if (group) group.startsOpen = true;
+    if (group) group.startsOpen = group.name !== PERF_COUNTERS;
   return catalog;
 }
 
