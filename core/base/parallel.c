@@ -4,12 +4,15 @@
 #include <stdbool.h>
 #include <uv.h>
 
+#include "core/base/budget.h"
+
 enum { MOST_THREADS = 64 };
 
 typedef struct team {
   tsp_task *task;
   void *context;
   size_t count;
+  tsp_budget *budget;
   atomic_size_t next;
   atomic_bool failed;
 } team;
@@ -29,6 +32,7 @@ static tsp_status take_turn(void *context, tsp_error *err) {
 
 static void work(void *context) {
   team *shared = context;
+  tsp_thread_budget = shared->budget;
   while (!atomic_load(&shared->failed)) {
     turn self = {.team = shared, .index = atomic_fetch_add(&shared->next, 1)};
     if (self.index >= shared->count) return;
@@ -41,7 +45,7 @@ static void work(void *context) {
 }
 
 void tsp_parallel_for(size_t threads, size_t count, tsp_task *task, void *context) {
-  team shared = {.task = task, .context = context, .count = count};
+  team shared = {.task = task, .context = context, .count = count, .budget = tsp_thread_budget};
   uv_thread_t others[MOST_THREADS];
   size_t wanted = TSP_MIN(threads, count);
   size_t started = 0;

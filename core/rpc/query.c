@@ -163,7 +163,8 @@ static tsp_status run_within_limits(query *q, tsp_session *session, tsp_error *e
   tsp_session_set_parameters(session, q->arguments->parameter_count ? &parameters : NULL);
   client->watch.deadline_ms = tsp_now_ms() + limits->query_ms;
   tsp_budget *budget = tsp_thread_budget = tsp_seat_budget(client->seat);
-  *budget = (tsp_budget){.limit = limits->query_bytes, .used = budget->used};
+  budget->limit = limits->query_bytes;
+  budget->was_refused = false;
 
   tsp_status status = run_statements(q, session, err);
 

@@ -6,28 +6,29 @@
 #include "core/base/budget.h"
 #include "core/base/str.h"
 
+enum { MOST_ROUNDING = 4096 };
+
 static sqlite3_mem_methods system_heap;
 
 /* A block may be larger than was asked for, and it is its whole size that is later refunded. */
-static void *settle(void *block, size_t charged) {
-  tsp_budget *budget = tsp_thread_budget;
-  tsp_budget_refund(charged);
-  if (budget && block)
-    budget->used = TSP_MIN(budget->limit, budget->used + (size_t)system_heap.xSize(block));
-  return block;
-}
-
 static void *allocate(int size) {
-  if (!tsp_thread_budget) return system_heap.xMalloc(size);
-  return tsp_budget_charge((size_t)size) ? settle(system_heap.xMalloc(size), (size_t)size) : NULL;
+  void *block = system_heap.xMalloc(size);
+  if (!block || !tsp_thread_budget || tsp_budget_charge((size_t)system_heap.xSize(block)))
+    return block;
+  system_heap.xFree(block);
+  return NULL;
 }
 
+/* A block that has moved cannot be refused, so more than it can come to is charged first. */
 static void *reallocate(void *block, int size) {
+  if (!tsp_thread_budget) return system_heap.xRealloc(block, size);
   size_t old_size = (size_t)system_heap.xSize(block);
-  size_t growth = (size_t)size > old_size ? (size_t)size - old_size : 0;
-  if (!tsp_budget_charge(growth)) return NULL;
+  size_t most = TSP_MAX(old_size, (size_t)size + MOST_ROUNDING);
+  if (!tsp_budget_charge(most - old_size)) return NULL;
   void *moved = system_heap.xRealloc(block, size);
-  return settle(moved, growth + (moved ? old_size : 0));
+  size_t new_size = moved ? (size_t)system_heap.xSize(moved) : old_size;
+  tsp_budget_refund(most - TSP_MIN(new_size, most));
+  return moved;
 }
 
 static void release(void *block) {

@@ -1,5 +1,9 @@
 #include "core/base/memory.h"
 
+#include <uv.h>
+
+#include "core/base/budget.h"
+#include "core/base/parallel.h"
 #include "tests/support/check.h"
 
 static tsp_status ask_for_too_much(void *memory, tsp_error *err) {
@@ -54,11 +58,41 @@ static void cleanups_run_newest_first(void **state) {
   assert_int_equal(number, 8);
 }
 
+enum { TASKS = 4, TASK_BYTES = 1000 };
+
+typedef struct meeting {
+  tsp_memory *memory;
+  uv_barrier_t barrier;
+} meeting;
+
+static void allocate_on_own_thread(void *context, size_t index, tsp_memory *scratch) {
+  (void)index, (void)scratch;
+  meeting *self = context;
+  uv_barrier_wait(&self->barrier);
+  tsp_try_alloc(self->memory, TASK_BYTES);
+}
+
+static void parallel_tasks_share_the_callers_budget(void **state) {
+  (void)state;
+  meeting self = {.memory = tsp_memory_new()};
+  assert_int_equal(uv_barrier_init(&self.barrier, TASKS), 0);
+  tsp_budget budget = {.limit = TASKS * TASK_BYTES - 1};
+  tsp_thread_budget = &budget;
+  tsp_parallel_for(TASKS, TASKS, allocate_on_own_thread, &self);
+  assert_true(budget.was_refused);
+  assert_int_equal(budget.used, (TASKS - 1) * TASK_BYTES);
+  tsp_memory_free(self.memory);
+  tsp_thread_budget = NULL;
+  assert_int_equal(budget.used, 0);
+  uv_barrier_destroy(&self.barrier);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(running_out_unwinds_to_the_innermost_guard),
       cmocka_unit_test(resizing_keeps_the_bytes_and_zeroes_the_rest),
       cmocka_unit_test(cleanups_run_newest_first),
+      cmocka_unit_test(parallel_tasks_share_the_callers_budget),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
