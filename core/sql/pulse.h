@@ -16,7 +16,7 @@ typedef struct tsp_pulse {
 /* Counts work that has been done. False when the statement is to stop. */
 static inline bool tsp_pulse_work(tsp_pulse *pulse, size_t work) {
   pulse->work += work;
-  if (TSP_LIKELY(pulse->work < TSP_PULSE_WORK)) return true;
+  if (TSP_LIKELY(pulse->work < TSP_PULSE_WORK)) return pulse->status == TSP_OK;
   pulse->work = 0;
   if (pulse->status == TSP_OK && pulse->sink && pulse->sink->tick)
     pulse->status = pulse->sink->tick(pulse->sink, pulse->err);

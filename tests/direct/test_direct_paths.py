@@ -109,3 +109,14 @@ def test_what_a_session_has_changed_is_respected(script):
     with Stdio() as daemon:
         daemon.load([query_maker.trace()])
         assert daemon.query(script).rows == [(1,)]
+
+
+def test_many_distinct_texts_are_sorted_and_grouped(daemons):
+    """There are enough of them to be sorted in stretches, and for the groups' table to grow."""
+    script = """CREATE PERFETTO TABLE texts AS
+      WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n WHERE i < 49999)
+      SELECT printf('%x', i * 7919 % 40009) AS s, i * 104729 % 30011 << 20 AS k FROM n"""
+    for daemon in daemons:
+        assert daemon.query(script).error is None
+    for sql in ("SELECT * FROM texts ORDER BY s DESC, k", "SELECT k, max(s) FROM texts GROUP BY k"):
+        assert agreed(daemons, sql)[0][0] == "direct"

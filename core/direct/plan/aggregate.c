@@ -32,6 +32,7 @@ typedef struct worker {
   tsp_groups groups;
   tsp_rows firsts;
   tally *tallies;
+  tsp_pulse *pulse; /* Of the thread that is adding to it. */
 } worker;
 
 typedef struct grouper {
@@ -116,11 +117,11 @@ static void accumulate(const tsp_aggregate *aggregate, tsp_evaluator *batch, con
 }
 
 /* Notes the pairs, and counts those that are new and have a value. */
-static void add_distinct(tally *to, const tsp_cell *const *keys, size_t count) {
+static void add_distinct(tally *to, const tsp_cell *const *keys, size_t count, tsp_pulse *pulse) {
   uint32_t pairs[TSP_BLOCK_ROWS];
   size_t first = to->distinct.count;
   size_t width = to->distinct.width;
-  tsp_groups_find(&to->distinct, keys, count, pairs);
+  tsp_groups_find(&to->distinct, keys, count, pairs, pulse);
   for (size_t pair = first; pair < to->distinct.count; pair++) {
     const tsp_cell *stored = to->distinct.keys.items + pair * width;
     bool has_value = false;
@@ -138,7 +139,7 @@ static void evaluate_terms(tsp_evaluator *batch, const tsp_sort_terms *terms,
 static void find_groups(const grouper *self, worker *to, const tsp_cell *const *keys,
                         const tsp_row *rows, size_t count, uint32_t *groups) {
   tsp_memory *memory = self->graph->memory;
-  tsp_groups_find(&to->groups, keys, count, groups);
+  tsp_groups_find(&to->groups, keys, count, groups, to->pulse);
   if (to->firsts.count == to->groups.count) return;
   for (size_t i = 0; i < count; i++)
     if (groups[i] == to->firsts.count) *TSP_PUSH(memory, &to->firsts) = rows[i];
@@ -150,6 +151,7 @@ static void consume(void *context, size_t index, tsp_evaluator *batch) {
   const grouper *self = context;
   const tsp_grouping *grouping = self->grouping;
   worker *to = &self->workers[index];
+  to->pulse = batch->pulse;
   const tsp_cell *keys[TSP_MOST_KEYS];
   uint32_t groups[TSP_BLOCK_ROWS];
   evaluate_terms(batch, &grouping->keys, keys);
@@ -164,7 +166,7 @@ static void consume(void *context, size_t index, tsp_evaluator *batch) {
     for (size_t i = 0; i < batch->count; i++) widened[i] = groups[i];
     keys[0] = widened;
     evaluate_terms(batch, &aggregate->distinct, keys + 1);
-    add_distinct(&to->tallies[a], keys, batch->count);
+    add_distinct(&to->tallies[a], keys, batch->count, to->pulse);
   }
 }
 
@@ -196,7 +198,7 @@ static size_t read_keys(const tsp_groups *groups, size_t first, size_t end, tsp_
   return count;
 }
 
-static void merge(const grouper *self, worker *to, const worker *from, tsp_pulse *pulse) {
+static void merge(const grouper *self, worker *to, const worker *from) {
   const tsp_grouping *grouping = self->grouping;
   tsp_memory *memory = self->graph->memory;
   tsp_cell *room = tsp_alloc(
@@ -215,15 +217,15 @@ static void merge(const grouper *self, worker *to, const worker *from, tsp_pulse
                     &to->tallies[a].states.items[moved[group]],
                     &from->tallies[a].states.items[group]);
     }
-    if (!tsp_pulse_work(pulse, WORK)) return;
+    if (!tsp_pulse_work(to->pulse, WORK)) return;
   }
   for (size_t a = 0; a < grouping->aggregates.count; a++) {
     const tsp_groups *pairs = &from->tallies[a].distinct;
-    for (size_t first = 0; first < pairs->count && tsp_pulse_work(pulse, WORK);
+    for (size_t first = 0; first < pairs->count && tsp_pulse_work(to->pulse, WORK);
          first += TSP_BLOCK_ROWS) {
       size_t count = read_keys(pairs, first, pairs->count, room, keys);
       for (size_t i = 0; i < count; i++) room[i] = moved[room[i]];
-      add_distinct(&to->tallies[a], keys, count);
+      add_distinct(&to->tallies[a], keys, count, to->pulse);
     }
   }
 }
@@ -279,8 +281,8 @@ bool tsp_flow_group(tsp_flow *flow, tsp_grouping *grouping) {
   for (size_t i = 0; i < worker_count; i++) start_worker(&self, &self.workers[i]);
   if (!tsp_flow_run(flow, consume, &self)) return false;
   worker *all = &self.workers[0];
-  for (size_t i = 1; i < worker_count; i++)
-    merge(&self, all, &self.workers[i], &planner->catalog->pulse);
+  all->pulse = &planner->catalog->pulse;
+  for (size_t i = 1; i < worker_count; i++) merge(&self, all, &self.workers[i]);
   if (grouping->keys.count == 0)
     find_groups(&self, all, NULL, &(tsp_row){TSP_NO_ROW}, 1, &(uint32_t){0});
 
@@ -291,7 +293,7 @@ bool tsp_flow_group(tsp_flow *flow, tsp_grouping *grouping) {
   for (size_t a = 0; a < grouping->aggregates.count; a++) {
     const state *states = all->tallies[a].states.items;
     grouping->results[a] = tsp_alloc(memory, grouping->count * sizeof(tsp_cell));
-    for (size_t group = 0; group < grouping->count; group++) {
+    for (size_t group = 0; group < grouping->count && tsp_pulse_work(all->pulse, 4); group++) {
       grouping->results[a][group] =
           result_of(&grouping->aggregates.items[a], &states[group], &overflows);
       if (grouping->chooser == a + 1 && states[group].count)

@@ -12,11 +12,18 @@ enum {
   MOST_TOP_ROWS = 1 << 16,
 };
 
+tsp_evaluator tsp_flow_evaluator(const tsp_flow *flow) {
+  const tsp_compiler *compiler = &flow->compiler;
+  return (tsp_evaluator){&compiler->graph, &compiler->planner->catalog->pulse,
+                         .memory = compiler->graph.memory};
+}
+
 tsp_reader *tsp_reader_new(const tsp_flow *flow, tsp_memory *memory) {
   tsp_reader *reader = TSP_NEW(memory, tsp_reader);
   reader->flow = flow;
   reader->scan = flow->scan;
-  reader->evaluator = (tsp_evaluator){&flow->compiler.graph, .memory = memory};
+  reader->evaluator = tsp_flow_evaluator(flow);
+  reader->evaluator.memory = memory;
   return reader;
 }
 
@@ -93,6 +100,7 @@ size_t tsp_flow_workers(const tsp_flow *flow) {
 }
 
 typedef struct run {
+  tsp_sink sink; /* Only its tick, which tells the other threads that the caller has stopped. */
   const tsp_flow *flow;
   tsp_consumer *consume;
   void *context;
@@ -115,19 +123,24 @@ static bool take_stretch(run *self, tsp_scan *scan) {
   return true;
 }
 
+static tsp_status tick(tsp_sink *sink, tsp_error *err) {
+  (void)err;
+  return atomic_load(&TSP_CONTAINER_OF(sink, run, sink)->stopped) ? TSP_CANCELLED : TSP_OK;
+}
+
 static void work(void *context, size_t worker, tsp_memory *scratch) {
   run *self = context;
-  const tsp_compiler *compiler = &self->flow->compiler;
-  uv_thread_t thread = uv_thread_self();
-  tsp_pulse *pulse =
-      uv_thread_equal(&thread, &self->caller) ? &compiler->planner->catalog->pulse : NULL;
   tsp_reader *reader = tsp_reader_new(self->flow, scratch);
+  tsp_evaluator *batch = &reader->evaluator;
+  tsp_pulse own = {.sink = &self->sink};
+  uv_thread_t thread = uv_thread_self();
+  if (!uv_thread_equal(&thread, &self->caller)) batch->pulse = &own;
   while (take_stretch(self, &reader->scan)) {
     while (!tsp_scan_done(&reader->scan) && !atomic_load(&self->stopped)) {
-      if (tsp_reader_next(reader)) self->consume(self->context, worker, &reader->evaluator);
-      if (reader->evaluator.failed) atomic_store(&self->failed, true);
-      if (reader->evaluator.failed ||
-          (pulse && !tsp_pulse_work(pulse, TSP_BLOCK_ROWS * compiler->graph.nodes.count)))
+      if (tsp_reader_next(reader)) self->consume(self->context, worker, batch);
+      if (batch->failed) atomic_store(&self->failed, true);
+      if (batch->failed ||
+          !tsp_pulse_work(batch->pulse, TSP_BLOCK_ROWS * batch->graph->nodes.count))
         atomic_store(&self->stopped, true);
     }
   }
@@ -140,7 +153,7 @@ bool tsp_flow_check(const tsp_flow *flow, const tsp_evaluator *evaluator) {
 }
 
 static bool run_workers(tsp_flow *flow, bool backward, tsp_consumer *consume, void *context) {
-  run self = {flow, consume, context, backward, .caller = uv_thread_self()};
+  run self = {{.tick = tick}, flow, consume, context, backward, .caller = uv_thread_self()};
   size_t workers = tsp_flow_workers(flow);
   tsp_parallel_for(workers, workers, work, &self);
   return tsp_flow_check(flow, &(tsp_evaluator){.failed = self.failed});
@@ -180,7 +193,7 @@ static bool beats(const collector *self, const collection *kept, tsp_evaluator *
 }
 
 static void keep_best(const collector *self, collection *kept) {
-  tsp_sort_rows(&kept->sorter, self->order, kept->rows.items, kept->rows.count, NULL);
+  tsp_sort_rows(&kept->sorter, self->order, kept->rows.items, kept->rows.count);
   kept->rows.count = self->limit;
   kept->last = kept->rows.items[self->limit - 1];
   if (!kept->last_keys)
@@ -193,6 +206,7 @@ static void keep_best(const collector *self, collection *kept) {
 static void collect(void *context, size_t worker, tsp_evaluator *batch) {
   collector *self = context;
   collection *kept = &self->workers[worker];
+  kept->sorter.pulse = batch->pulse;
   TSP_RESERVE(kept->sorter.memory, &kept->rows, kept->rows.count + batch->count);
   tsp_row *out = kept->rows.items + kept->rows.count;
   if (kept->last_keys) {
@@ -220,8 +234,7 @@ bool tsp_flow_sorted(tsp_flow *flow, const tsp_sort_terms *order, uint64_t limit
   *out = (tsp_rows){0};
   if (limit == 0) return true;
   collector self = {order, .limit = limit};
-  for (size_t i = 0; i < MOST_WORKERS; i++)
-    self.workers[i].sorter = (tsp_evaluator){graph, .memory = graph->memory};
+  for (size_t i = 0; i < MOST_WORKERS; i++) self.workers[i].sorter = tsp_flow_evaluator(flow);
   /* Rows are in order of time, so what is highest often comes last. */
   if (!run_workers(flow, limit <= MOST_TOP_ROWS && order->count && order->items[0].descending,
                    collect, &self))
@@ -234,8 +247,8 @@ bool tsp_flow_sorted(tsp_flow *flow, const tsp_sort_terms *order, uint64_t limit
     out->count += other->rows.count;
     tsp_release(graph->memory, other->rows.items);
   }
-  tsp_sort_rows(&self.workers[0].sorter, order, out->items, out->count,
-                &flow->compiler.planner->catalog->pulse);
+  tsp_evaluator sorter = tsp_flow_evaluator(flow);
+  tsp_sort_rows(&sorter, order, out->items, out->count);
   out->count = TSP_MIN(out->count, limit);
-  return tsp_flow_check(flow, &self.workers[0].sorter);
+  return tsp_flow_check(flow, &sorter);
 }

@@ -19,6 +19,9 @@ typedef struct tsp_flow {
 tsp_flow *tsp_flow_plan(tsp_planner *planner, const tsp_bound *bound, uint64_t wanted_rows,
                         tsp_memory *memory);
 
+/* One for the session's own thread. */
+tsp_evaluator tsp_flow_evaluator(const tsp_flow *flow);
+
 /* One thread's way through the rows. */
 typedef struct tsp_reader {
   const tsp_flow *flow;

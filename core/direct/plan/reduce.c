@@ -189,7 +189,7 @@ static bool fill(reducer *self, const uint32_t *positions, tsp_table_maker *make
   tsp_graph *graph = &self->flow->compiler.graph;
   tsp_planner *planner = self->speller.planner;
   size_t width = self->columns.count;
-  tsp_evaluator batch = {graph, .memory = graph->memory};
+  tsp_evaluator batch = tsp_flow_evaluator(self->flow);
   tsp_vector *vectors = tsp_alloc(graph->memory, width * sizeof *vectors);
   tsp_value **room = tsp_alloc(graph->memory, width * sizeof(tsp_value *));
   size_t most = TSP_MIN(grouping->count, TSP_BLOCK_ROWS);
@@ -243,10 +243,10 @@ static bool find_groups(reducer *self, const tsp_bound *bound, uint32_t **positi
     *TSP_PUSH(flow->compiler.graph.memory, &grouping->keys) =
         (tsp_sort_term){.node = tsp_node_constant(&flow->compiler.graph, TSP_INTEGER, 0)};
   if (!tsp_flow_group(flow, grouping)) return false;
-  tsp_evaluator sorter = {&flow->compiler.graph, .memory = flow->compiler.graph.memory};
+  tsp_evaluator sorter = tsp_flow_evaluator(flow);
   *positions =
       tsp_sort_positions(&sorter, bound->is_aggregate ? &grouping->keys : &(tsp_sort_terms){0},
-                         grouping->rows, grouping->count, &flow->compiler.planner->catalog->pulse);
+                         grouping->rows, grouping->count);
   return tsp_flow_check(flow, &sorter);
 }
 

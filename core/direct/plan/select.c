@@ -186,8 +186,7 @@ static bool send_scanned(sender *self, tsp_sink *sink, tsp_limits limits) {
 }
 
 static bool send_listed(sender *self, tsp_sink *sink, const tsp_rows *rows, tsp_limits limits) {
-  const tsp_graph *graph = &self->flow->compiler.graph;
-  tsp_evaluator batch = {graph, .memory = graph->memory};
+  tsp_evaluator batch = tsp_flow_evaluator(self->flow);
   for (size_t first = limits.offset, end = TSP_MIN(limits.end, rows->count); first < end;
        first += TSP_BLOCK_ROWS) {
     tsp_evaluator_start(&batch, rows->items + first, TSP_MIN(end - first, TSP_BLOCK_ROWS), false);

@@ -156,7 +156,7 @@ static bool compile_within(void *context, tsp_term *term) {
 
 bool tsp_compile_windows(tsp_flow *flow, const tsp_bound *bound, tsp_rows *out) {
   tsp_graph *graph = &flow->compiler.graph;
-  windower self = {flow, graph, .evaluator = {graph, .memory = graph->memory}};
+  windower self = {flow, graph, .evaluator = tsp_flow_evaluator(flow)};
   if (!tsp_bound_visit(bound, compile_within, &self)) return false;
   if (!self.sequences.count) return tsp_flow_sorted(flow, &(tsp_sort_terms){0}, UINT64_MAX, out);
   *out = self.sequences.items[0].rows;

@@ -161,16 +161,19 @@ static void fetch(const tsp_column *column, job work) {
     work.out[i] = work.a[i] == TSP_NULL ? TSP_NULL : tsp_column_get(column, (tsp_row)work.a[i]);
 }
 
-static void match(const tsp_graph *graph, const tsp_node *node, job work) {
+static void match(tsp_evaluator *self, const tsp_node *node, job work) {
   const tsp_pattern *pattern = node->pattern;
+  size_t pattern_size = strlen(pattern->text);
   static const tsp_cell results[] = {TSP_NULL, 0, 1};
   for (size_t i = 0; i < work.count; i++) {
     tsp_strid id = tsp_cell_string(work.a[i]);
     uint8_t verdict = atomic_load_explicit(&pattern->verdicts[id], memory_order_relaxed);
     if (TSP_UNLIKELY(!verdict) && id) {
-      const char *text = tsp_node_text(graph, node->operands[0], id).data;
-      verdict = 1 + ((pattern->is_glob ? sqlite3_strglob(pattern->text, text)
-                                       : sqlite3_strlike(pattern->text, text, 0)) == 0);
+      tsp_str text = tsp_node_text(self->graph, node->operands[0], id);
+      self->failed |= !tsp_pulse_work(self->pulse, text.size * pattern_size);
+      if (!self->failed)
+        verdict = 1 + ((pattern->is_glob ? sqlite3_strglob(pattern->text, text.data)
+                                         : sqlite3_strlike(pattern->text, text.data, 0)) == 0);
       atomic_store_explicit(&pattern->verdicts[id], verdict, memory_order_relaxed);
     }
     work.out[i] = results[verdict];
@@ -197,7 +200,7 @@ static void run(tsp_evaluator *self, const tsp_node *node, job work) {
       self->failed |= !tsp_extract_args(&self->graph->trace->args, (tsp_strid)node->constant,
                                         node->type, work.a, work.count, work.out);
       break;
-    case TSP_OP_MATCH: match(self->graph, node, work); break;
+    case TSP_OP_MATCH: match(self, node, work); break;
     case TSP_OP_ORDER_TEXT: order_texts(self->graph, node, work); break;
     default:
       kernel_of(node)(work);

@@ -1,15 +1,17 @@
 /* evaluator.h: works out nodes for a batch of rows, each when it is first asked for.
  *
- * Start one as `{graph, memory}`. Calls unwind when memory runs out (see memory.h).
+ * Start one as `{graph, pulse, memory}`. Calls unwind when memory runs out (see memory.h).
  * Threads: each has its own. */
 #pragma once
 
 #include "core/direct/vector/nodes.h"
+#include "core/sql/pulse.h"
 
 typedef struct tsp_evaluator {
   const tsp_graph *graph;
+  tsp_pulse *pulse; /* Of its thread. */
   tsp_memory *memory;
-  bool failed; /* A checked node has met what a cell cannot hold, so its cells are wrong. */
+  bool failed; /* Its cells are wrong: one could not hold its value, or the pulse said to stop. */
 
   const tsp_row *rows;
   size_t count;

@@ -3,7 +3,7 @@
 #include "core/base/map.h"
 
 /* Only the pages of a dense array that are used cost anything. */
-enum { MOST_DENSE_SLOTS = 1 << 22, FIRST_SLOTS = 1 << 12 };
+enum { MOST_DENSE_SLOTS = 1 << 22, FIRST_SLOTS = 1 << 12, MOVED_AT_ONCE = 256 };
 
 void tsp_groups_init(tsp_groups *groups, const tsp_span *bounds, size_t width, tsp_memory *memory) {
   *groups = (tsp_groups){memory, width, .count = width == 0, .is_dense = true};
@@ -46,19 +46,26 @@ static inline uint32_t mix(uint32_t hash, tsp_cell key) {
   return (uint32_t)tsp_hash_pair((uint64_t)key, hash);
 }
 
-static void grow(tsp_groups *groups) {
+static void grow(tsp_groups *groups, tsp_pulse *pulse) {
   tsp_release(groups->memory, groups->slots);
   groups->slots = NULL;
   groups->slot_count *= 4;
   groups->slots = tsp_alloc(groups->memory, groups->slot_count * sizeof *groups->slots);
   size_t mask = groups->slot_count - 1;
   const tsp_cell *key = groups->keys.items;
-  for (uint32_t group = 1; group <= groups->count; group++) {
-    uint32_t hash = 0;
-    for (size_t k = 0; k < groups->width; k++) hash = mix(hash, *key++);
-    size_t at = hash & mask;
-    while (groups->slots[at]) at = (at + 1) & mask;
-    groups->slots[at] = group;
+  for (size_t first = 0; first < groups->count && tsp_pulse_work(pulse, 16 * MOVED_AT_ONCE);
+       first += MOVED_AT_ONCE) {
+    uint32_t hashes[MOVED_AT_ONCE] = {0};
+    size_t count = TSP_MIN(groups->count - first, MOVED_AT_ONCE);
+    for (size_t i = 0; i < count; i++) {
+      for (size_t k = 0; k < groups->width; k++) hashes[i] = mix(hashes[i], *key++);
+      __builtin_prefetch(&groups->slots[hashes[i] & mask]);
+    }
+    for (size_t i = 0; i < count; i++) {
+      size_t at = hashes[i] & mask;
+      while (groups->slots[at]) at = (at + 1) & mask;
+      groups->slots[at] = (uint32_t)(first + i + 1);
+    }
   }
 }
 
@@ -72,7 +79,6 @@ static inline bool holds(const tsp_groups *groups, uint32_t group, const tsp_cel
 
 static void find_hashed(tsp_groups *groups, const tsp_cell *const *keys, size_t count,
                         uint32_t *out) {
-  if (2 * (groups->count + count) > groups->slot_count) grow(groups);
   size_t mask = groups->slot_count - 1;
   uint32_t *slots = groups->slots;
   for (size_t k = 0; k < groups->width; k++)
@@ -86,8 +92,10 @@ static void find_hashed(tsp_groups *groups, const tsp_cell *const *keys, size_t 
   }
 }
 
-void tsp_groups_find(tsp_groups *groups, const tsp_cell *const *keys, size_t count, uint32_t *out) {
+void tsp_groups_find(tsp_groups *groups, const tsp_cell *const *keys, size_t count, uint32_t *out,
+                     tsp_pulse *pulse) {
   memset(out, 0, count * sizeof *out);
+  if (!groups->is_dense && 2 * (groups->count + count) > groups->slot_count) grow(groups, pulse);
   if (groups->width) (groups->is_dense ? find_dense : find_hashed)(groups, keys, count, out);
 }
 

@@ -6,6 +6,7 @@
 
 #include "core/base/array.h"
 #include "core/direct/predicate.h"
+#include "core/sql/pulse.h"
 
 enum { TSP_MOST_KEYS = 32 };
 
@@ -22,8 +23,10 @@ typedef struct tsp_groups {
 /* Any key may also be NULL. With no keys there is one group from the start. */
 void tsp_groups_init(tsp_groups *groups, const tsp_span *bounds, size_t width, tsp_memory *memory);
 
-/* Gives the group of each of up to TSP_BLOCK_ROWS tuples. `keys` has a vector for each key. */
-void tsp_groups_find(tsp_groups *groups, const tsp_cell *const *keys, size_t count, uint32_t *out);
+/* Gives the group of each of up to TSP_BLOCK_ROWS tuples. `keys` has a vector for each key. Once
+ * the pulse has said to stop, equal tuples may get different groups. */
+void tsp_groups_find(tsp_groups *groups, const tsp_cell *const *keys, size_t count, uint32_t *out,
+                     tsp_pulse *pulse);
 
 /* Writes one key of `count` groups. */
 void tsp_groups_read(const tsp_groups *groups, size_t key, size_t first, size_t count,
