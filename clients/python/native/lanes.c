@@ -1,83 +1,184 @@
+/* A batch is taken in passes, each a short loop: its varints, each column's types, then its rows.
+ */
 #include "lanes.h"
 
-static inline lane *lane_of(lane *lanes, size_t column, cell_type type) {
-  return &lanes[column * LANES_PER_COLUMN + (type - CELL_INTEGER)];
+#define TOP_BITS UINT64_C(0x8080808080808080)
+
+static inline bool resize(lane_table *table, lane_buffer *buffer, size_t size) {
+  if (size > buffer->capacity && !table->grow(table, buffer, size + size / 2)) return false;
+  buffer->size = size;
+  return true;
 }
 
-static bool measure_batch(lane_table *table, wire_span batch) {
-  const size_t width = table->width;
-  cell_reader reader;
-  if (!cells_open(batch, width, &reader)) return false;
-  for (const uint8_t *types = reader.types.at; types < reader.types.end; types += width) {
-    for (size_t column = 0; column < width; column++) {
-      cell_type type = types[column];
-      if (type == CELL_NULL) continue;
-      if (type < CELL_NULL || type > CELL_BLOB) return false;
-      lane *to = lane_of(table->lanes, column, type);
-      to->cell_count++;
-      if (type < CELL_TEXT) continue;
-      wire_span bytes;
-      if (!cells_take_bytes(&reader, type, &bytes)) return false;
-      to->data_size += wire_size(bytes);
+static inline bool extend_with_zeros(lane_table *table, lane_buffer *buffer, size_t size) {
+  size_t start = buffer->size;
+  if (!resize(table, buffer, size)) return false;
+  memset(buffer->bytes + start, 0, size - start);
+  return true;
+}
+
+static inline uint64_t *words_of(const lane_buffer *buffer) {
+  return (uint64_t *)buffer->bytes;
+}
+
+static inline uint64_t load(const uint8_t *at) {
+  uint64_t word = 0;
+  memcpy(&word, at, sizeof word);
+  return word;
+}
+
+/* The value of a varint of at most 8 bytes, without a branch. */
+static inline uint64_t join_groups(uint64_t word, size_t size) {
+  word &= ~TOP_BITS >> (64 - 8 * size);
+  word = (word & 0x007F007F007F007F) | (word & 0x7F007F007F007F00) >> 1;
+  word = (word & 0x00003FFF00003FFF) | (word & 0x3FFF00003FFF0000) >> 2;
+  return (word & 0x000000000FFFFFFF) | (word & 0x0FFFFFFF00000000) >> 4;
+}
+
+/* Finds the ends of many varints first, so that reading one need not wait for the last's length. */
+static bool decode_integers(lane_table *table, wire_span from, size_t most) {
+  enum { WINDOW = 256, MARGIN = WINDOW + sizeof(uint64_t) };
+  if (!resize(table, &table->integers, (most + MARGIN) * sizeof(uint64_t))) return false;
+  uint64_t *out = words_of(&table->integers);
+  const uint64_t *limit = out + most;
+  while (wire_size(from) >= MARGIN) {
+    uint16_t ends[WINDOW];
+    size_t count = 0;
+    for (size_t i = 0; i < WINDOW; i++) {
+      ends[count] = (uint16_t)(i + 1);
+      count += from.at[i] < 0x80;
     }
-    table->row_count++;
-  }
-  return true;
-}
-
-bool lanes_measure(lane_table *table) {
-  for (size_t i = 0; i < table->batch_count; i++)
-    if (!measure_batch(table, table->batches[i])) return false;
-  return true;
-}
-
-/* Until every batch is in, `data_size` counts what has been written. */
-static inline bool fill_cell(cell_reader *reader, cell_type type, lane *to, size_t row) {
-  if (to->validity) to->validity[row / 8] |= (uint8_t)(1U << row % 8);
-  if (type < CELL_TEXT) return cells_take_number(reader, type, &to->words[row]);
-  wire_span bytes;
-  if (!cells_take_bytes(reader, type, &bytes)) return false;
-  memcpy(to->data + to->data_size, bytes.at, wire_size(bytes));
-  to->words[row + 1] = to->data_size += wire_size(bytes);
-  return true;
-}
-
-static bool fill_batch(lane *lanes, size_t width, wire_span batch, size_t *next_row) {
-  cell_reader reader;
-  if (!cells_open(batch, width, &reader)) return false;
-  size_t row = *next_row;
-  for (const uint8_t *types = reader.types.at; types < reader.types.end; types += width, row++) {
-    for (size_t column = 0; column < width; column++) {
-      cell_type type = types[column];
-      if (type != CELL_NULL && !fill_cell(&reader, type, lane_of(lanes, column, type), row))
+    size_t start = 0;
+    for (size_t i = 0; i < count; start = ends[i++]) {
+      size_t size = ends[i] - start;
+      if (size <= sizeof(uint64_t))
+        *out++ = join_groups(load(from.at + start), size);
+      else if (!wire_take_varint(&(wire_span){from.at + start, from.end}, out++))
         return false;
     }
+    if (!count || out > limit) return false;
+    from.at += start;
   }
-  *next_row = row;
-  return cells_are_spent(&reader);
+  while (wire_size(from))
+    if (!wire_take_varint(&from, out++)) return false;
+  table->integers.size = (size_t)((uint8_t *)out - table->integers.bytes);
+  return true;
 }
 
-bool lanes_fill(const lane_table *table) {
-  const size_t lane_count = table->width * LANES_PER_COLUMN;
-  for (size_t i = 0; i < lane_count; i++) {
-    lane *each = &table->lanes[i];
-    if (!each->cell_count) continue;
-    each->data_size = each->words[0] = 0;
-    if (!each->validity) continue;
-    memset(each->validity, 0, lane_validity_size(table));
-    memset(each->words, 0, lane_word_count(table, i) * sizeof *each->words);
-  }
+/* One column of a batch: `count` cell types, `stride` apart. */
+typedef struct column_types {
+  const uint8_t *types;
+  size_t count, stride;
+} column_types;
 
-  size_t row = 0;
-  for (size_t i = 0; i < table->batch_count; i++)
-    if (!fill_batch(table->lanes, table->width, table->batches[i], &row)) return false;
+static void set_bits(uint8_t *bits, size_t from, size_t to) {
+  for (; from < to && from % 8; from++) bits[from / 8] |= (uint8_t)(1U << from % 8);
+  for (; from < to && to % 8; to--) bits[(to - 1) / 8] |= (uint8_t)(1U << (to - 1) % 8);
+  memset(bits + from / 8, 0xFF, (to - from) / 8);
+}
 
-  /* A null row of texts or blobs ends where the row before it does. */
-  for (size_t i = 0; i < lane_count; i++) {
-    if (!table->lanes[i].validity || lane_type(i) < CELL_TEXT) continue;
-    uint64_t *ends = table->lanes[i].words;
-    for (size_t at = 1; at <= row; at++)
-      if (!ends[at]) ends[at] = ends[at - 1];
+/* Lengthens a lane by the batch's rows, and notes which of them are its own. */
+static bool extend_lane(lane_table *table, lane *to, cell_type type, column_types column,
+                        bool has_all) {
+  const size_t first = table->row_count;
+  const size_t end = first + column.count;
+  const size_t words_size = (end + (type >= CELL_TEXT)) * sizeof(uint64_t);
+  if (!extend_with_zeros(table, &to->validity, (end + 7) / 8)) return false;
+  uint8_t *bits = to->validity.bytes;
+  if (has_all && to->cell_count) {
+    set_bits(bits, first, end);
+    to->cell_count += column.count;
+    return resize(table, &to->words, words_size);
   }
+  size_t count = 0;
+  for (size_t row = first; row < end; row++, column.types += column.stride) {
+    unsigned is_own = *column.types == type;
+    bits[row / 8] |= (uint8_t)(is_own << row % 8);
+    count += is_own;
+  }
+  to->cell_count += count;
+  return extend_with_zeros(table, &to->words, words_size) &&
+         (type < CELL_TEXT || to->data.capacity || table->grow(table, &to->data, 1));
+}
+
+static bool extend_column(lane_table *table, lane *lanes, column_types column) {
+  static const uint8_t type_bits[256] = {
+      0, 1 << CELL_NULL, 1 << CELL_INTEGER, 1 << CELL_REAL, 1 << CELL_TEXT, 1 << CELL_BLOB};
+  unsigned seen = 0;
+  for (size_t row = 0; row < column.count; row++)
+    seen |= type_bits[column.types[row * column.stride]];
+  for (size_t i = 0; i < LANES_PER_COLUMN; i++) {
+    unsigned bit = 1U << lane_type(i);
+    if ((lanes[i].cell_count || seen & bit) &&
+        !extend_lane(table, &lanes[i], lane_type(i), column, seen == bit))
+      return false;
+  }
+  return true;
+}
+
+static inline bool fill_bytes(lane_table *table, cell_reader *reader, cell_type type, lane *to,
+                              size_t row) {
+  wire_span bytes;
+  size_t start = to->data.size;
+  if (!cells_take_bytes(reader, type, &bytes) ||
+      !resize(table, &to->data, start + wire_size(bytes)))
+    return false;
+  memcpy(to->data.bytes + start, bytes.at, wire_size(bytes));
+  words_of(&to->words)[row + 1] = to->data.size;
+  return true;
+}
+
+static bool fill_rows(lane_table *table, cell_reader reader) {
+  const uint64_t *integer = words_of(&table->integers);
+  const uint64_t *last_integer = integer + table->integers.size / sizeof *integer;
+  lane *const first = table->lanes;
+  const lane *const end = first + table->width * LANES_PER_COLUMN;
+  const uint8_t *types = reader.types.at;
+  for (size_t row = table->row_count; types < reader.types.end; row++) {
+    for (lane *lanes = first; lanes < end; lanes += LANES_PER_COLUMN) {
+      cell_type type = *types++;
+      if (type == CELL_INTEGER) {
+        if (integer == last_integer) return false;
+        words_of(&lanes->words)[row] = *integer++;
+      } else if (type == CELL_TEXT || type == CELL_BLOB) {
+        if (!fill_bytes(table, &reader, type, &lanes[type - CELL_INTEGER], row)) return false;
+      } else if (type == CELL_REAL) {
+        uint64_t *reals = words_of(&lanes[type - CELL_INTEGER].words);
+        if (!cells_take_number(&reader, type, &reals[row])) return false;
+      } else if (type != CELL_NULL) {
+        return false;
+      }
+    }
+  }
+  reader.integers.at = reader.integers.end;
+  return integer == last_integer && cells_are_spent(&reader);
+}
+
+/* A null row of texts or blobs ends where the row before it does. */
+static void end_null_rows(const lane_table *table, size_t first_row) {
+  for (size_t i = 0; i < table->width * LANES_PER_COLUMN; i++) {
+    const lane *each = &table->lanes[i];
+    if (lane_type(i) < CELL_TEXT || !each->cell_count || each->cell_count == table->row_count)
+      continue;
+    uint64_t *ends = words_of(&each->words);
+    for (size_t at = first_row + 1; at <= table->row_count; at++)
+      ends[at] = ends[at] ? ends[at] : ends[at - 1];
+  }
+}
+
+bool lanes_append(lane_table *table, wire_span batch) {
+  cell_reader reader;
+  if (!cells_open(batch, table->width, &reader)) return false;
+  if (!wire_size(reader.types)) return cells_are_spent(&reader);
+  const size_t count = wire_size(reader.types) / table->width;
+  for (size_t i = 0; i < table->width; i++)
+    if (!extend_column(table, &table->lanes[i * LANES_PER_COLUMN],
+                       (column_types){reader.types.at + i, count, table->width}))
+      return false;
+  if (!decode_integers(table, reader.integers, wire_size(reader.types)) ||
+      !fill_rows(table, reader))
+    return false;
+  table->row_count += count;
+  end_null_rows(table, table->row_count - count);
   return true;
 }

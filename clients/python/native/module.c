@@ -3,6 +3,10 @@
 #define Py_LIMITED_API 0x030A0000
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
+#ifdef __linux__
+#include <sys/mman.h>
+#include <unistd.h>
+#endif
 
 #include "lanes.h"
 
@@ -94,72 +98,91 @@ static PyObject *read_cells(PyObject *module, PyObject *arguments) {
   return fail_malformed();
 }
 
-/* The list owns the buffer, whose bytes are not set. Python aligns them to 8, as Arrow needs. */
-static void *append_buffer(PyObject *list, size_t size) {
-  PyObject *buffer = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)size);
-  return append(list, buffer) ? PyBytes_AsString(buffer) : NULL;
+/* Each buffer's owner is a bytearray. */
+typedef struct lane_reader {
+  lane_table table;
+  PyThreadState *thread; /* While the GIL is released. */
+} lane_reader;
+
+static bool set_capacity(lane_buffer *buffer, size_t capacity) {
+  if (!buffer->owner) buffer->owner = PyByteArray_FromStringAndSize(NULL, 0);
+  if (!buffer->owner || PyByteArray_Resize(buffer->owner, (Py_ssize_t)capacity) < 0) return false;
+  buffer->bytes = (uint8_t *)PyByteArray_AsString(buffer->owner);
+  buffer->capacity = capacity;
+  return true;
 }
 
-static bool give_buffers(const lane_table *table, size_t index, PyObject *buffers) {
-  lane *to = &table->lanes[index];
-  if (to->cell_count < table->row_count) {
-    to->validity = append_buffer(buffers, lane_validity_size(table));
-    if (!to->validity) return false;
-  } else if (PyList_Append(buffers, Py_None) < 0) {
-    return false;
+/* On Linux, pages cost nothing until they are touched, and malloc gives a block of OWN_MAPPING its
+ * own, which it then grows without copying. Huge pages, as in NumPy, make touching them cheaper. */
+static bool set_large_capacity(lane_buffer *buffer, size_t capacity) {
+#ifdef __linux__
+  enum { OWN_MAPPING = 32 << 20 };
+  if (!set_capacity(buffer, capacity < OWN_MAPPING ? OWN_MAPPING : capacity)) return false;
+  size_t skew = (uintptr_t)buffer->bytes % (size_t)sysconf(_SC_PAGESIZE);
+  (void)madvise(buffer->bytes - skew, skew + buffer->capacity, MADV_HUGEPAGE);
+  return true;
+#else
+  return set_capacity(buffer, capacity);
+#endif
+}
+
+static bool grow_buffer(lane_table *table, lane_buffer *buffer, size_t capacity) {
+  lane_reader *reader = (lane_reader *)table;
+  PyEval_RestoreThread(reader->thread);
+  bool has_grown =
+      capacity < 1 << 20 ? set_capacity(buffer, capacity) : set_large_capacity(buffer, capacity);
+  reader->thread = PyEval_SaveThread();
+  return has_grown;
+}
+
+static bool append_batches(lane_reader *reader, PyObject *batches) {
+  for (PyObject *batch = NULL; !PyErr_Occurred() && (batch = PyIter_Next(batches));) {
+    wire_span span;
+    if (to_span(batch, &span)) {
+      reader->thread = PyEval_SaveThread();
+      bool is_added = lanes_append(&reader->table, span);
+      PyEval_RestoreThread(reader->thread);
+      if (!is_added && !PyErr_Occurred()) fail_malformed();
+    }
+    Py_DECREF(batch);
   }
-  to->words = append_buffer(buffers, lane_word_count(table, index) * sizeof *to->words);
-  if (!to->words || lane_type(index) < CELL_TEXT) return to->words != NULL;
-  to->data = append_buffer(buffers, to->data_size);
-  return to->data != NULL;
+  return !PyErr_Occurred();
 }
 
-static PyObject *allocate_lanes(const lane_table *table) {
-  PyObject *lanes = PyList_New(0);
-  for (size_t i = 0; lanes && i < table->width * LANES_PER_COLUMN; i++) {
-    if (!table->lanes[i].cell_count) continue;
-    PyObject *buffers = PyList_New(0);
-    if (!buffers || !give_buffers(table, i, buffers) ||
-        !append(lanes, Py_BuildValue("ninO", (Py_ssize_t)(i / LANES_PER_COLUMN), (int)lane_type(i),
-                                     (Py_ssize_t)table->lanes[i].cell_count, buffers)))
-      Py_CLEAR(lanes);
-    Py_XDECREF(buffers);
-  }
-  return lanes;
+static bool trim(const lane_buffer *buffer) {
+  return !buffer->owner || PyByteArray_Resize(buffer->owner, (Py_ssize_t)buffer->size) == 0;
 }
 
-static PyObject *decode_lanes(lane_table *table) {
-  PyThreadState *thread = PyEval_SaveThread();
-  bool is_sound = lanes_measure(table);
-  PyEval_RestoreThread(thread);
-  if (!is_sound) return fail_malformed();
-
-  PyObject *lanes = allocate_lanes(table);
-  if (!lanes) return NULL;
-  thread = PyEval_SaveThread();
-  is_sound = lanes_fill(table);
-  PyEval_RestoreThread(thread);
-  if (is_sound) return Py_BuildValue("nN", (Py_ssize_t)table->row_count, lanes);
-  Py_DECREF(lanes);
-  return fail_malformed();
+static PyObject *describe_lane(const lane *from, size_t index) {
+  if (!trim(&from->validity) || !trim(&from->words) || !trim(&from->data)) return NULL;
+  return Py_BuildValue(from->data.owner ? "nin[OOO]" : "nin[OO]",
+                       (Py_ssize_t)(index / LANES_PER_COLUMN), (int)lane_type(index),
+                       (Py_ssize_t)from->cell_count, from->validity.owner, from->words.owner,
+                       from->data.owner);
 }
 
 static PyObject *read_lanes(PyObject *module, PyObject *arguments) {
   (void)module;
-  PyObject *batches = NULL;
+  PyObject *given = NULL;
   unsigned short width = 0;
-  if (!PyArg_ParseTuple(arguments, "O!H", &PyTuple_Type, &batches, &width)) return NULL;
-  size_t count = (size_t)PyTuple_Size(batches);
-  wire_span *spans = PyMem_Calloc(count, sizeof *spans);
-  lane *lanes = PyMem_Calloc((size_t)width * LANES_PER_COLUMN, sizeof *lanes);
-  bool is_ready = spans && lanes;
-  if (!is_ready) PyErr_NoMemory();
-  for (size_t i = 0; is_ready && i < count; i++)
-    is_ready = to_span(PyTuple_GetItem(batches, (Py_ssize_t)i), &spans[i]);
-  PyObject *result = is_ready ? decode_lanes(&(lane_table){spans, count, width, 0, lanes}) : NULL;
+  if (!PyArg_ParseTuple(arguments, "OH", &given, &width)) return NULL;
+  const size_t count = (size_t)width * LANES_PER_COLUMN;
+  lane *lanes = PyMem_Calloc(count, sizeof *lanes);
+  if (!lanes) return PyErr_NoMemory();
+  lane_reader reader = {.table = {.width = width, .lanes = lanes, .grow = grow_buffer}};
+  PyObject *batches = PyObject_GetIter(given);
+  PyObject *found = batches && append_batches(&reader, batches) ? PyList_New(0) : NULL;
+  for (size_t i = 0; i < count; i++) {
+    if (found && lanes[i].cell_count && !append(found, describe_lane(&lanes[i], i)))
+      Py_CLEAR(found);
+    Py_DecRef(lanes[i].validity.owner);
+    Py_DecRef(lanes[i].words.owner);
+    Py_DecRef(lanes[i].data.owner);
+  }
+  Py_DecRef(reader.table.integers.owner);
+  Py_XDECREF(batches);
   PyMem_Free(lanes);
-  PyMem_Free(spans);
-  return result;
+  return found ? Py_BuildValue("nN", (Py_ssize_t)reader.table.row_count, found) : NULL;
 }
 
 static PyMethodDef functions[] = {

@@ -23,8 +23,12 @@ def make_cell(dice, kind):
 
 
 def make_batch(dice, width):
-    choices = [dice.sample(range(1, 6), dice.choice([1, 1, 2, 5])) for _ in range(width)]
-    kinds = [dice.choice(each) for _ in range(dice.randrange(12)) for each in choices]
+    choices = [
+        dice.sample([INTEGER, *range(1, 6)], dice.choice([1, 1, 2, 5])) for _ in range(width)
+    ]
+    kinds = [
+        dice.choice(each) for _ in range(dice.choice([0, 1, 3, 9, 17, 70])) for each in choices
+    ]
     cells = [make_cell(dice, kind) for kind in kinds]
 
     def of(wanted):
@@ -61,11 +65,11 @@ def through_lanes(batches, width):
     cells = [None] * (row_count * width)
     for column, kind, cell_count, (validity, words, *data) in lanes:
         numbers = memoryview(words).cast("d" if kind == REAL else "q").tolist()
-        rows = [r for r in range(row_count) if not validity or validity[r // 8] >> r % 8 & 1]
+        rows = [r for r in range(row_count) if validity[r // 8] >> r % 8 & 1]
         assert len(rows) == cell_count
         assert not data or (numbers == sorted(numbers) and numbers[-1] == len(data[0]))
         for row in rows:
-            cell = data[0][numbers[row] : numbers[row + 1]] if data else numbers[row]
+            cell = bytes(data[0][numbers[row] : numbers[row + 1]]) if data else numbers[row]
             text = cell.decode(errors="surrogateescape") if kind == TEXT else None
             cells[row * width + column] = cell if text is None else text
     return cells
@@ -91,6 +95,11 @@ def main(rounds):
             assert found == outcome(through_lanes, batches, claimed), (batches, claimed)
             outcome(_native.read_field, batches[1], dice.randrange(8), dice.random() < 0.5)
             refused += found is None
+    many = protobuf.field(1, bytes([INTEGER] * 20_000)) + protobuf.field(2, b"\7" * 20_000)
+    assert through_lanes([many] * 8, 1) == [7] * 160_000
+    assert not outcome(
+        through_lanes, [protobuf.field(1, b"\2") + protobuf.field(2, bytes(9999))], 1
+    )
     print(refused)
 
 

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
     from tracespool._columns import Chunk
 
-    _Answer = tuple[tuple[str, ...], list[Chunk]]
+    _Answer = tuple[tuple[str, ...], Chunk]
     _Outcome = Callable[[], _Answer | Error]
     """Waits for one trace's task."""
 
@@ -71,9 +71,9 @@ def batch(
             elif columns not in (None, answer[0]):
                 errors[address] = QueryError(f"its columns are {answer[0]}, and not {columns}")
             else:
-                columns = answer[0]
-                chunks += (_columns.Chunk(c.row_count, [{}, *c.columns]) for c in answer[1])
-                row_counts[address] = sum(chunk.row_count for chunk in answer[1])
+                columns, chunk = answer
+                chunks.append(_columns.Chunk(chunk.row_count, [{}, *chunk.columns]))
+                row_counts[address] = chunk.row_count
             report(done / len(addresses))
 
     if errors:
@@ -98,7 +98,7 @@ def _query_trace(
         on_connect(connection)
         with load(connection, progress=False) as trace:
             result = Result(connection.query(arguments), trace)
-            return result.columns, result._chunks()
+            return result.columns, result._chunk()
     except TransportError:
         raise
     except (Error, ValueError) as error:

@@ -1,7 +1,7 @@
 """Decoded batches, and the rule that gives each column one type in Arrow and in pandas."""
 
 import functools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -20,7 +20,6 @@ _ARROW_TYPES = {
     "text": pa.large_string(),
     "blob": pa.large_binary(),
 }
-_CHUNK_BYTES = 2 << 20
 
 Lanes = dict[str, pa.Array]
 """One column of a chunk: an array for each type that it holds, null where the cell is of another.
@@ -35,16 +34,16 @@ class Chunk:
     columns: list[Lanes]
 
 
-def decode(batches: Sequence[bytes], width: int) -> Chunk:
-    row_count, lanes = read_lanes(tuple(batches), width)
+def decode(batches: Iterable[bytes], width: int) -> Chunk:
+    row_count, lanes = read_lanes(batches, width)
     columns: list[Lanes] = [{} for _ in range(width)]
     for column, cell_type, cell_count, buffers in lanes:
         kind = _CELL_TYPES[cell_type]
-        wrapped = [None if buffer is None else pa.py_buffer(buffer) for buffer in buffers]
+        wrapped = [pa.py_buffer(buffer) for buffer in buffers]
         array = pa.Array.from_buffers(
             _ARROW_TYPES[kind], row_count, wrapped, row_count - cell_count
         )
-        if kind == "text" and buffers[-1] and not buffers[-1].isascii():
+        if kind == "text" and not buffers[-1].isascii():
             try:
                 array.validate(full=True)
             except pa.ArrowInvalid:
@@ -53,36 +52,34 @@ def decode(batches: Sequence[bytes], width: int) -> Chunk:
     return Chunk(row_count, columns)
 
 
-def decode_all(batches: Iterable[bytes], width: int) -> Iterator[Chunk]:
-    """Joins batches, since every array has a cost in Python and in the library that reads it."""
-    group, size = [], 0
-    for batch in batches:
-        group.append(batch)
-        size += len(batch)
-        if size >= _CHUNK_BYTES:
-            yield decode(group, width)
-            group, size = [], 0
-    if group:
-        yield decode(group, width)
-
-
 class Survey:
     """The types of cell that each column has held, and so the one type that holds them all."""
 
-    def __init__(self, names: Sequence[str], chunks: Iterable[Chunk] = ()) -> None:
+    def __init__(self, names: Sequence[str], chunks: Sequence[Chunk] = ()) -> None:
+        """Give it every chunk, or else none here and each to `add`."""
         self.names = _unique(names)
         self.kinds: list[dict[str, pa.DataType]] = [{} for _ in names]
         self._has_large_integer = [False] * len(names)
         for chunk in chunks:
-            self.add(chunk)
+            self._note_kinds(chunk)
+        with_reals = [index for index, kinds in enumerate(self.kinds) if "real" in kinds]
+        for chunk in chunks:
+            self._note_sizes(chunk, with_reals)
 
     def add(self, chunk: Chunk) -> None:
-        for index, (kinds, lanes) in enumerate(zip(self.kinds, chunk.columns, strict=True)):
+        self._note_kinds(chunk)
+        self._note_sizes(chunk, range(len(self.names)))
+
+    def _note_kinds(self, chunk: Chunk) -> None:
+        for kinds, lanes in zip(self.kinds, chunk.columns, strict=True):
             for kind, array in lanes.items():
                 if kinds.get(kind) != pa.large_binary():
                     kinds[kind] = array.type
-            if "integer" in lanes and not self._has_large_integer[index]:
-                least, most = pc.min_max(lanes["integer"]).as_py().values()
+
+    def _note_sizes(self, chunk: Chunk, indexes: Iterable[int]) -> None:
+        for index in indexes:
+            if "integer" in chunk.columns[index] and not self._has_large_integer[index]:
+                least, most = pc.min_max(chunk.columns[index]["integer"]).as_py().values()
                 self._has_large_integer[index] = max(-least, most) > 2**53
 
     def schema(self) -> pa.Schema:
@@ -137,23 +134,36 @@ def to_pandas(names: Sequence[str], chunks: Sequence[Chunk]) -> "pandas.DataFram
     import pandas
 
     survey = Survey(names, chunks)
-    # From pandas 3 it is backed by Arrow. Unless that is named, each text is made a `str` first.
-    text_dtype = pandas.Series([""]).dtype
     series = {}
     for index, field in enumerate(survey.schema()):
         has_invalid_text = survey.kinds[index].get("text") == pa.large_binary()
         if has_invalid_text or pa.types.is_struct(field.type):
             cells = [cell for chunk in chunks for cell in _cells(chunk, index)]
             series[field.name] = pandas.Series(cells, dtype=object)
-            continue
-        arrays = [_array(chunk.columns[index], chunk.row_count, field.type) for chunk in chunks]
-        column = pa.chunked_array(arrays, field.type)
-        dtypes = {pa.int64(): pandas.Int64Dtype()} if column.null_count else {}
-        if isinstance(text_dtype, pandas.StringDtype):
-            dtypes[pa.large_string()] = text_dtype
-        series[field.name] = column.to_pandas(types_mapper=dtypes.get)
-    # Joining chunks has copied them. A lone one would be shared with Arrow, and so read-only.
-    return pandas.DataFrame(series, copy=len(chunks) <= 1)
+        else:
+            arrays = [_array(chunk.columns[index], chunk.row_count, field.type) for chunk in chunks]
+            series[field.name] = _series(pa.chunked_array(arrays, field.type))
+    return pandas.DataFrame(series, copy=False)
+
+
+def _series(column: pa.ChunkedArray) -> Any:
+    """Takes over the column's buffers. Arrow's own conversion would copy them, or forbid writes."""
+    import numpy
+    import pandas
+
+    if column.type not in (pa.int64(), pa.float64()):
+        text = pandas.Series([""]).dtype  # From pandas 3, it is backed by Arrow.
+        dtypes = {pa.large_string(): text} if isinstance(text, pandas.StringDtype) else {}
+        return column.to_pandas(types_mapper=dtypes.get)
+    array = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+    values = numpy.frombuffer(array.buffers()[1], array.type.to_pandas_dtype(), len(array))
+    values = numpy.require(values, requirements="W")
+    if array.null_count:
+        is_null = array.is_null().to_numpy(zero_copy_only=False)
+        if array.type == pa.int64():
+            return pandas.arrays.IntegerArray(values, is_null)
+        values[is_null] = numpy.nan
+    return values
 
 
 def _cells(chunk: Chunk, index: int) -> list[Any]:

@@ -56,12 +56,12 @@ class Result:
     def to_arrow(self) -> "pyarrow.Table":
         from tracespool import _columns
 
-        return _columns.to_arrow(self.columns, self._chunks())
+        return _columns.to_arrow(self.columns, [self._chunk()])
 
     def to_pandas(self) -> "pandas.DataFrame":
         from tracespool import _columns
 
-        return _columns.to_pandas(self.columns, self._chunks())
+        return _columns.to_pandas(self.columns, [self._chunk()])
 
     def to_polars(self) -> "polars.DataFrame":
         import polars
@@ -109,12 +109,12 @@ class Result:
         cells = iter(read_cells(batch, len(self.columns)))
         return map(row_type(self.columns), zip(*[cells] * len(self.columns), strict=False))
 
-    def _chunks(self) -> list["Chunk"]:
+    def _chunk(self) -> "Chunk":
         from tracespool import _columns
 
         self._take()
         with closing(self._read()) as batches:
-            return list(_columns.decode_all(batches, len(self.columns)))
+            return _columns.decode(batches, len(self.columns))
 
     def _stream(self) -> Iterator["pyarrow.RecordBatch"]:
         read_ahead, self._read_ahead = self._read_ahead, None
