@@ -2,7 +2,18 @@
  */
 #include "lanes.h"
 
-#define TOP_BITS UINT64_C(0x8080808080808080)
+#ifdef _MSC_VER
+#include <intrin.h>
+static inline unsigned count_trailing_zeros(uint64_t word) {
+  unsigned long count = 0;
+  _BitScanForward64(&count, word);
+  return count;
+}
+#else
+static inline unsigned count_trailing_zeros(uint64_t word) {
+  return (unsigned)__builtin_ctzll(word);
+}
+#endif
 
 static inline bool resize(lane_table *table, lane_buffer *buffer, size_t size) {
   if (size > buffer->capacity && !table->grow(table, buffer, size + size / 2)) return false;
@@ -19,50 +30,6 @@ static inline bool extend_with_zeros(lane_table *table, lane_buffer *buffer, siz
 
 static inline uint64_t *words_of(const lane_buffer *buffer) {
   return (uint64_t *)buffer->bytes;
-}
-
-static inline uint64_t load(const uint8_t *at) {
-  uint64_t word = 0;
-  memcpy(&word, at, sizeof word);
-  return word;
-}
-
-/* The value of a varint of at most 8 bytes, without a branch. */
-static inline uint64_t join_groups(uint64_t word, size_t size) {
-  word &= ~TOP_BITS >> (64 - 8 * size);
-  word = (word & 0x007F007F007F007F) | (word & 0x7F007F007F007F00) >> 1;
-  word = (word & 0x00003FFF00003FFF) | (word & 0x3FFF00003FFF0000) >> 2;
-  return (word & 0x000000000FFFFFFF) | (word & 0x0FFFFFFF00000000) >> 4;
-}
-
-/* Finds the ends of many varints first, so that reading one need not wait for the last's length. */
-static bool decode_integers(lane_table *table, wire_span from, size_t most) {
-  enum { WINDOW = 256, MARGIN = WINDOW + sizeof(uint64_t) };
-  if (!resize(table, &table->integers, (most + MARGIN) * sizeof(uint64_t))) return false;
-  uint64_t *out = words_of(&table->integers);
-  const uint64_t *limit = out + most;
-  while (wire_size(from) >= MARGIN) {
-    uint16_t ends[WINDOW];
-    size_t count = 0;
-    for (size_t i = 0; i < WINDOW; i++) {
-      ends[count] = (uint16_t)(i + 1);
-      count += from.at[i] < 0x80;
-    }
-    size_t start = 0;
-    for (size_t i = 0; i < count; start = ends[i++]) {
-      size_t size = ends[i] - start;
-      if (size <= sizeof(uint64_t))
-        *out++ = join_groups(load(from.at + start), size);
-      else if (!wire_take_varint(&(wire_span){from.at + start, from.end}, out++))
-        return false;
-    }
-    if (!count || out > limit) return false;
-    from.at += start;
-  }
-  while (wire_size(from))
-    if (!wire_take_varint(&from, out++)) return false;
-  table->integers.size = (size_t)((uint8_t *)out - table->integers.bytes);
-  return true;
 }
 
 /* One column of a batch: `count` cell types, `stride` apart. */
@@ -116,6 +83,21 @@ static bool extend_column(lane_table *table, lane *lanes, column_types column) {
   return true;
 }
 
+/* Takes a varint of up to 8 bytes without a branch on its length, which could not be predicted. */
+static inline bool take_integer(wire_span *from, uint64_t *out) {
+  const uint64_t top_bits = 0x8080808080808080;
+  uint64_t word = top_bits;
+  if (wire_size(*from) >= sizeof word) memcpy(&word, from->at, sizeof word);
+  uint64_t ends = ~word & top_bits;
+  if (!ends) return wire_take_varint(from, out);
+  from->at += count_trailing_zeros(ends) / 8 + 1;
+  word &= (ends ^ (ends - 1)) & ~top_bits;
+  word = (word & 0x007F007F007F007F) | (word & 0x7F007F007F007F00) >> 1;
+  word = (word & 0x00003FFF00003FFF) | (word & 0x3FFF00003FFF0000) >> 2;
+  *out = (word & 0x000000000FFFFFFF) | (word & 0x0FFFFFFF00000000) >> 4;
+  return true;
+}
+
 static inline bool fill_bytes(lane_table *table, cell_reader *reader, cell_type type, lane *to,
                               size_t row) {
   wire_span bytes;
@@ -129,8 +111,6 @@ static inline bool fill_bytes(lane_table *table, cell_reader *reader, cell_type 
 }
 
 static bool fill_rows(lane_table *table, cell_reader reader) {
-  const uint64_t *integer = words_of(&table->integers);
-  const uint64_t *last_integer = integer + table->integers.size / sizeof *integer;
   lane *const first = table->lanes;
   const lane *const end = first + table->width * LANES_PER_COLUMN;
   const uint8_t *types = reader.types.at;
@@ -138,8 +118,7 @@ static bool fill_rows(lane_table *table, cell_reader reader) {
     for (lane *lanes = first; lanes < end; lanes += LANES_PER_COLUMN) {
       cell_type type = *types++;
       if (type == CELL_INTEGER) {
-        if (integer == last_integer) return false;
-        words_of(&lanes->words)[row] = *integer++;
+        if (!take_integer(&reader.integers, &words_of(&lanes->words)[row])) return false;
       } else if (type == CELL_TEXT || type == CELL_BLOB) {
         if (!fill_bytes(table, &reader, type, &lanes[type - CELL_INTEGER], row)) return false;
       } else if (type == CELL_REAL) {
@@ -150,8 +129,7 @@ static bool fill_rows(lane_table *table, cell_reader reader) {
       }
     }
   }
-  reader.integers.at = reader.integers.end;
-  return integer == last_integer && cells_are_spent(&reader);
+  return cells_are_spent(&reader);
 }
 
 /* A null row of texts or blobs ends where the row before it does. */
@@ -175,9 +153,7 @@ bool lanes_append(lane_table *table, wire_span batch) {
     if (!extend_column(table, &table->lanes[i * LANES_PER_COLUMN],
                        (column_types){reader.types.at + i, count, table->width}))
       return false;
-  if (!decode_integers(table, reader.integers, wire_size(reader.types)) ||
-      !fill_rows(table, reader))
-    return false;
+  if (!fill_rows(table, reader)) return false;
   table->row_count += count;
   end_null_rows(table, table->row_count - count);
   return true;

@@ -28,7 +28,6 @@ typedef struct lane {
 typedef struct lane_table {
   size_t width, row_count;
   lane *lanes; /* LANES_PER_COLUMN for each column, in the order of cell_type. Start them zeroed. */
-  lane_buffer integers; /* Those of the batch in hand. */
   /* Sets `bytes`, aligned to 8, and `capacity`, keeping the content. False without memory. */
   bool (*grow)(struct lane_table *table, lane_buffer *buffer, size_t capacity);
 } lane_table;

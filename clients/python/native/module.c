@@ -179,7 +179,6 @@ static PyObject *read_lanes(PyObject *module, PyObject *arguments) {
     Py_DecRef(lanes[i].words.owner);
     Py_DecRef(lanes[i].data.owner);
   }
-  Py_DecRef(reader.table.integers.owner);
   Py_XDECREF(batches);
   PyMem_Free(lanes);
   return found ? Py_BuildValue("nN", (Py_ssize_t)reader.table.row_count, found) : NULL;
