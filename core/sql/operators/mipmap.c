@@ -10,7 +10,7 @@
 #include "core/sql/operators/cursor.h"
 #include "core/store/index.h"
 
-enum { FANOUT = 16 };
+enum { FANOUT = 16, SLOT_COUNT = 8192, SLOT_STRIDE = 17 };
 
 static void read_or_zero(const tsp_column *column, tsp_row first, size_t count, tsp_cell *out) {
   if (column)
@@ -24,19 +24,35 @@ static bool is_left_out(const tsp_mipmap *self, tsp_row row) {
          (self->is_counter && tsp_column_get(self->values, row) == TSP_NULL);
 }
 
-static tsp_mipmap_lane *lane_for(tsp_mipmap *self, tsp_map *numbers, int64_t partition,
-                                 int64_t depth) {
+/* Finds a lane by its partition and depth. These are mostly small numbers, so the latest lane for
+ * each slot is tried before the map, whose probes the processor cannot predict. */
+typedef struct directory {
+  tsp_map numbers; /* From 1, as are the others. */
+  uint32_t latest[SLOT_COUNT];
+} directory;
+
+static size_t number_lane(tsp_mipmap *self, tsp_map *numbers, int64_t partition, int64_t depth) {
   uint64_t number = tsp_map_get(numbers, (uint64_t)partition, (uint64_t)depth);
-  if (TSP_UNLIKELY(!number)) {
-    *TSP_PUSH(self->memory, &self->lanes) = (tsp_mipmap_lane){partition, depth, .count = 0};
-    number = self->lanes.count;
-    tsp_map_set(numbers, (uint64_t)partition, (uint64_t)depth, number);
+  if (number) return number;
+  *TSP_PUSH(self->memory, &self->lanes) = (tsp_mipmap_lane){partition, depth, .count = 0};
+  tsp_map_set(numbers, (uint64_t)partition, (uint64_t)depth, self->lanes.count);
+  return self->lanes.count;
+}
+
+static inline tsp_mipmap_lane *lane_for(tsp_mipmap *self, directory *known, int64_t partition,
+                                        int64_t depth) {
+  uint32_t *slot =
+      &known->latest[((uint64_t)partition * SLOT_STRIDE + (uint64_t)depth) % SLOT_COUNT];
+  if (TSP_LIKELY(*slot)) {
+    tsp_mipmap_lane *lane = &self->lanes.items[*slot - 1];
+    if (TSP_LIKELY(lane->partition == partition && lane->depth == depth)) return lane;
   }
-  return &self->lanes.items[number - 1];
+  *slot = (uint32_t)number_lane(self, &known->numbers, partition, depth);
+  return &self->lanes.items[*slot - 1];
 }
 
 /* Counts each lane's rows, and stores them too if it has been given room. */
-static tsp_status deal(tsp_mipmap *self, const tsp_mipmap_members *members, tsp_map *numbers) {
+static tsp_status deal(tsp_mipmap *self, const tsp_mipmap_members *members, directory *known) {
   bool has_nulls = self->ts->has_nulls || (self->is_counter && self->values->has_nulls);
   tsp_cell rows[TSP_BLOCK_ROWS];
   tsp_cell partitions[TSP_BLOCK_ROWS];
@@ -51,7 +67,7 @@ static tsp_status deal(tsp_mipmap *self, const tsp_mipmap_members *members, tsp_
       tsp_row row = members->rows ? (tsp_row)rows[i] : (tsp_row)(first + i);
       if (partitions[i] == TSP_NULL || (has_nulls && is_left_out(self, row))) continue;
       tsp_mipmap_lane *lane =
-          lane_for(self, numbers, partitions[i], depths[i] == TSP_NULL ? 0 : depths[i]);
+          lane_for(self, known, partitions[i], depths[i] == TSP_NULL ? 0 : depths[i]);
       if (lane->rows) lane->rows[lane->count] = row;
       lane->count++;
     }
@@ -67,8 +83,8 @@ static int by_partition_and_depth(const void *left, const void *right) {
 }
 
 tsp_status tsp_mipmap_build(tsp_mipmap *mipmap, const tsp_mipmap_members *members) {
-  tsp_map numbers = {.memory = mipmap->memory};
-  TSP_TRY(deal(mipmap, members, &numbers));
+  directory known = {.numbers.memory = mipmap->memory};
+  TSP_TRY(deal(mipmap, members, &known));
   if (mipmap->lanes.count == 0) return TSP_OK;
   tsp_row *room = tsp_alloc(mipmap->memory, members->count * sizeof *room);
   for (size_t i = 0; i < mipmap->lanes.count; i++) {
@@ -77,8 +93,8 @@ tsp_status tsp_mipmap_build(tsp_mipmap *mipmap, const tsp_mipmap_members *member
     room += lane->count;
     lane->count = 0;
   }
-  TSP_TRY(deal(mipmap, members, &numbers));
-  tsp_map_clear(&numbers);
+  TSP_TRY(deal(mipmap, members, &known));
+  tsp_map_clear(&known.numbers);
   qsort(mipmap->lanes.items, mipmap->lanes.count, sizeof(tsp_mipmap_lane), by_partition_and_depth);
   return TSP_OK;
 }
@@ -89,8 +105,13 @@ static int64_t add_or_most(int64_t value, int64_t more) {
   return __builtin_add_overflow(value, more, &sum) ? INT64_MAX : sum;
 }
 
-static tsp_mipmap_summary summary_of_row(const tsp_mipmap *self, tsp_row row, int64_t ts) {
-  tsp_cell value = self->values ? tsp_column_get(self->values, row) : 0;
+/* A lane's rows are scattered, and a loop that does nothing else lets their loads overlap. */
+static void gather(const tsp_column *column, const tsp_row *rows, size_t count, tsp_cell *out) {
+  for (size_t i = 0; i < count; i++) out[i] = column ? tsp_column_get(column, rows[i]) : 0;
+}
+
+static inline tsp_mipmap_summary summary_of_row(const tsp_mipmap *self, tsp_row row, int64_t ts,
+                                                tsp_cell value) {
   if (self->is_counter) return (tsp_mipmap_summary){value, {value}, 0, row, row};
   if (value == TSP_NULL) value = 0;
   if (value < 0) return (tsp_mipmap_summary){INT64_MAX, {INT64_MAX}, 0, row, row};
@@ -100,10 +121,9 @@ static tsp_mipmap_summary summary_of_row(const tsp_mipmap *self, tsp_row row, in
 /* Of equal rows, those of `earlier` are kept. */
 static inline void merge(const tsp_mipmap *self, tsp_mipmap_summary *earlier,
                          const tsp_mipmap_summary *later) {
-  if (later->highest > earlier->highest) {
-    earlier->highest = later->highest;
-    earlier->highest_row = later->highest_row;
-  }
+  earlier->highest_row =
+      later->highest > earlier->highest ? later->highest_row : earlier->highest_row;
+  earlier->highest = TSP_MAX(earlier->highest, later->highest);
   if (self->is_counter) {
     earlier->lowest = TSP_MIN(earlier->lowest, later->lowest);
     return;
@@ -128,19 +148,26 @@ static size_t nodes_over(size_t count) {
 static tsp_status sum_up_groups(const tsp_mipmap *self, tsp_mipmap_lane *lane,
                                 tsp_mipmap_summary *groups, bool *is_sorted) {
   int64_t previous = INT64_MIN;
-  for (size_t first = 0; first < lane->count; first += FANOUT) {
-    TSP_TRY(tsp_operator_pulse(self->pulse, FANOUT));
-    tsp_mipmap_summary group = empty_summary(self);
-    for (size_t i = first; i < TSP_MIN(first + FANOUT, lane->count); i++) {
-      int64_t ts = tsp_column_get(self->ts, lane->rows[i]);
-      *is_sorted = ts >= previous;
-      if (!*is_sorted) return TSP_OK;
-      if (i == first) lane->group_starts[first / FANOUT] = ts;
-      tsp_mipmap_summary one = summary_of_row(self, lane->rows[i], ts);
-      merge(self, &group, &one);
-      previous = ts;
+  tsp_cell times[TSP_BLOCK_ROWS];
+  tsp_cell values[TSP_BLOCK_ROWS];
+  *is_sorted = true;
+  for (size_t first = 0; first < lane->count && *is_sorted; first += TSP_BLOCK_ROWS) {
+    size_t count = TSP_MIN(lane->count - first, (size_t)TSP_BLOCK_ROWS);
+    const tsp_row *rows = lane->rows + first;
+    TSP_TRY(tsp_operator_pulse(self->pulse, count));
+    gather(self->ts, rows, count, times);
+    gather(self->values, rows, count, values);
+    for (size_t i = 0; i < count && *is_sorted; previous = times[i++])
+      *is_sorted = times[i] >= previous;
+    for (size_t at = 0; at < count; at += FANOUT) {
+      tsp_mipmap_summary group = empty_summary(self);
+      for (size_t i = at; i < TSP_MIN(at + FANOUT, count); i++) {
+        tsp_mipmap_summary one = summary_of_row(self, rows[i], times[i], values[i]);
+        merge(self, &group, &one);
+      }
+      groups[(first + at) / FANOUT] = group;
+      lane->group_starts[(first + at) / FANOUT] = times[at];
     }
-    groups[first / FANOUT] = group;
   }
   return TSP_OK;
 }
@@ -204,14 +231,21 @@ typedef struct range_sum {
   tsp_mipmap_summary summary;
 } range_sum;
 
-/* Adds some nodes of a level or, without one, some rows. */
+/* Adds fewer than 2 * FANOUT nodes of a level or, without one, rows. */
 static void add_pieces(range_sum *sum, const tsp_mipmap_summary *level, size_t first, size_t end) {
   const tsp_mipmap *self = sum->mipmap;
-  for (size_t i = first; level && i < end; i++) merge(self, &sum->summary, &level[i]);
-  for (size_t i = first; !level && i < end; i++) {
-    tsp_row row = sum->lane->rows[i];
-    tsp_mipmap_summary one =
-        summary_of_row(self, row, sum->needs_reach ? tsp_column_get(self->ts, row) : 0);
+  if (level) {
+    for (size_t i = first; i < end; i++) merge(self, &sum->summary, &level[i]);
+    return;
+  }
+  const tsp_row *rows = sum->lane->rows + first;
+  tsp_cell times[2 * FANOUT];
+  tsp_cell values[2 * FANOUT];
+  size_t count = end - first;
+  gather(sum->needs_reach ? self->ts : NULL, rows, count, times);
+  gather(self->values, rows, count, values);
+  for (size_t i = 0; i < count; i++) {
+    tsp_mipmap_summary one = summary_of_row(self, rows[i], times[i], values[i]);
     merge(self, &sum->summary, &one);
   }
 }
@@ -290,7 +324,9 @@ static bool enter_lane(tsp_mipmap_walk *walk, const tsp_mipmap_lane *lane) {
   }
   tsp_mipmap_summary before = sum_up(self, lane, 0, walk->next, true);
   if (before.reach <= start) return false;
-  walk->summary = summary_of_row(self, before.reaching_row, 0);
+  tsp_cell dur = 0;
+  gather(self->values, &before.reaching_row, 1, &dur);
+  walk->summary = summary_of_row(self, before.reaching_row, 0, dur);
   walk->count = 1;
   return true;
 }

@@ -1,7 +1,7 @@
 // How each kind of track is painted from a tile, and which of its marks is under the pointer.
 
 import { colorOf } from "../app/theme";
-import { INSTANT, type Mark, type Point, type Tile } from "./marks";
+import { type Mark, type Point, type Tile } from "./marks";
 import { palette, STATE_NAMES, TONE_COUNT } from "./palette";
 import type { Pen } from "./pen";
 import { LANE_HEIGHT, PADDING, type Row } from "./rows";
@@ -30,6 +30,14 @@ export class Strip {
 
   x(units: number): number {
     return this.origin + units * this.pixelsPerUnit;
+  }
+
+  /** From left to right: the longest slice or, with `isWhole`, all that the mark stands for. */
+  extentOf({ x, width, others }: Mark, isWhole: boolean): [left: number, right: number] {
+    const end = x + Math.max(width ?? 0, 0);
+    if (!isWhole || others === null) return [this.x(x), this.x(end)];
+    const start = x - (x % this.unitsPerStep);
+    return [this.x(start), this.x(Math.max(start + this.unitsPerStep, end))];
   }
 
   get ink(): string {
@@ -63,69 +71,76 @@ function paintArrowhead({ context }: Pen, x: number, top: number, height: number
 
 interface SpanStyle {
   fill: (mark: Mark) => string | undefined;
-  alpha?: (mark: Mark) => number;
   label?: (mark: Mark, room: number) => string | undefined;
 }
 
+/** Steps narrower than this are filled, if several slices begin in them. */
+const FINE_STEP = 2.2;
+const FAINTEST = 0.3;
+
+/** In a wider step, the longest slice lies on a band that is as strong as the others are long. */
 function paintSpans(pen: Pen, strip: Strip, style: SpanStyle): void {
+  const { context } = pen;
+  const isFine = strip.x(strip.unitsPerStep) - strip.x(0) < FINE_STEP;
   const labels: [text: string, x: number, middle: number, room: number][] = [];
   let [depth, tone, top, height] = [-1, -1, 0, 0];
   for (const mark of strip.tile.marks) {
-    const left = strip.x(mark.x);
-    const right = strip.x(mark.x + Math.max(mark.width, 0));
-    if (right < -ARROW_REACH || left > pen.width + ARROW_REACH) continue;
+    const [left, right] = strip.extentOf(mark, isFine);
+    const [from, to] = strip.extentOf(mark, true);
+    if (to < -ARROW_REACH || from > pen.width + ARROW_REACH) continue;
     if (mark.depth !== depth || mark.tone !== tone) {
       ({ depth, tone } = mark);
       [top, height] = laneOf(strip.row, depth);
       top += strip.y;
-      pen.context.fillStyle = style.fill(mark) ?? palette.value.dimmed;
-      pen.context.globalAlpha = style.alpha?.(mark) ?? 1;
+      context.fillStyle = style.fill(mark) ?? palette.value.dimmed;
     }
     if (top > pen.height || top + height < 0) continue;
-    if (mark.width === INSTANT && hasLanes(strip.track.source)) {
+    if (mark.width === null && hasLanes(strip.track.source)) {
       paintArrowhead(pen, left, top, height);
       continue;
     }
-    const isWide = right - left >= WIDE && mark.width > strip.unitsPerStep;
+    const isWide = right - left >= WIDE;
+    if (mark.others !== null && !isFine) {
+      const share = (mark.others + (isWide ? 0 : (mark.width ?? 0))) / strip.unitsPerStep;
+      context.globalAlpha = Math.min(FAINTEST + share, 1);
+      pen.box(from, isWide ? to - pen.hair : to, top, height);
+      context.globalAlpha = 1;
+    }
     pen.box(left, isWide ? right - pen.hair : right, top, height);
     const room = Math.min(right, pen.width) - Math.max(left, 0) - 7;
     const label = room >= LEAST_TEXT_ROOM && (style.label?.(mark, room) ?? mark.label);
     if (label) labels.push([label, Math.max(left, 0) + 4, top + height / 2, room]);
   }
-  pen.context.globalAlpha = 1;
   pen.color = colorOf("text");
   for (const label of labels) pen.text(...label);
 }
 
-/** The bar's height is its number of samples, against the most in any step. */
-function paintSamples(pen: Pen, strip: Strip): void {
+/** `share` is of the lane's height. */
+function paintBar(pen: Pen, strip: Strip, mark: Mark, share: number): void {
   const [top, height] = laneOf(strip.row, 0);
+  const [left, right] = strip.extentOf(mark, true);
+  const bar = Math.max(height * share, 3);
+  pen.box(left, mark.others === null ? left + 1.5 : right, strip.y + top + height - bar, bar);
+}
+
+/** A tone is a number of samples. The most in any step make a full bar. */
+function paintSamples(pen: Pen, strip: Strip): void {
   const most = Math.max(strip.tile.marks.at(-1)?.tone ?? 0, 1.4);
   pen.color = strip.ink;
-  for (const { x, width, tone } of strip.tile.marks) {
-    const bar = Math.max((height * tone) / most, 3);
-    const left = strip.x(x);
-    pen.box(left, Math.max(strip.x(x + width), left + 1.5), strip.y + top + height - bar, bar);
-  }
+  for (const mark of strip.tile.marks) paintBar(pen, strip, mark, mark.tone / most);
 }
 
 function paintLogs(pen: Pen, strip: Strip): void {
-  const [top, height] = laneOf(strip.row, 0);
-  for (const { x, width, depth } of strip.tile.marks) {
-    const bar = height * (0.5 + depth / 4);
-    const left = strip.x(x);
-    pen.color = palette.value.logs[depth] ?? "";
-    pen.box(left, Math.max(strip.x(x + width), left + 2), strip.y + top + height - bar, bar);
+  for (const mark of strip.tile.marks) {
+    pen.color = palette.value.logs[mark.depth] ?? "";
+    paintBar(pen, strip, mark, 0.6 + mark.depth / 5);
   }
 }
 
 const loads = new WeakMap<Tile, Float32Array>();
 
-/**
- * For each step, about how many of a process's threads are busy. A mark is a step's longest slice,
- * and its tone the time of the others, which end no later.
- */
-export function loadOf({ tile, unitsPerStep }: Strip): Float32Array {
+/** For each step, about how many of a process's threads are busy. */
+function loadOf({ tile, unitsPerStep }: Strip): Float32Array {
   const known = loads.get(tile);
   if (known) return known;
   const load = new Float32Array(Number((tile.end - tile.start) / tile.step) + 1);
@@ -135,10 +150,10 @@ export function loadOf({ tile, unitsPerStep }: Strip): Float32Array {
   };
   for (const mark of tile.marks) {
     const from = mark.x / unitsPerStep;
-    const length = Math.max(mark.width, 0.1) / unitsPerStep;
+    const length = Math.max(mark.width ?? 0, 0.1) / unitsPerStep;
     const spread = Math.max(length, 1);
     add(from, from + length, 1);
-    add(Math.floor(from), Math.floor(from) + spread, mark.tone / unitsPerStep / spread);
+    add(Math.floor(from), Math.floor(from) + spread, (mark.others ?? 0) / unitsPerStep / spread);
   }
   loads.set(tile, load);
   return load;
@@ -192,11 +207,11 @@ export const PAINTERS: Record<Source["look"], (pen: Pen, strip: Strip, end: bigi
   cpu: (pen, strip) => paintSpans(pen, strip, { fill: byTone }),
   frames: (pen, strip) =>
     paintSpans(pen, strip, { fill: (mark) => palette.value.frames[mark.tone] }),
-  // A run of short states is as strong as its share of the step.
+
   states: (pen, strip) =>
     paintSpans(pen, strip, {
       fill: (mark) => palette.value.states[mark.depth],
-      alpha: (mark) => 0.55 + 0.15 * mark.tone,
+
       label: (mark, room) => (room >= LEAST_STATE_ROOM ? STATE_NAMES[mark.depth] : ""),
     }),
   samples: paintSamples,
@@ -215,9 +230,8 @@ export function markAt(strip: Strip, x: number, y: number): Mark | undefined {
   let least = PICK_REACH;
   for (const mark of strip.tile.marks) {
     if (lane !== false && row.isOpen && mark.depth !== lane) continue;
-    const left = strip.x(mark.x);
-    const right = Math.max(strip.x(mark.x + mark.width), left + 1);
-    const distance = Math.max(left - x, x - right, 0);
+    const [left, right] = strip.extentOf(mark, true);
+    const distance = Math.max(left - x, x - Math.max(right, left + 1), 0);
     if (distance <= least) [best, least] = [mark, distance];
   }
   return best;

@@ -5,19 +5,19 @@ import { num, orNull, text } from "../rpc/session";
 import type { Source } from "./sources";
 import type { Track } from "./tracks";
 
-/** A slice or a run of them. Its place is in the tile's units, from the tile's start. */
+/** The longest slice that begins in a step. Times are in the tile's units, from its start. */
 export interface Mark {
   id: number;
   depth: number;
   x: number;
-  /** INSTANT for a lone event that takes no time. */
-  width: number;
+  /** Null for a lone event that takes no time. */
+  width: number | null;
+  /** The time that the step's other slices take. Null if there are none. */
+  others: number | null;
   tone: number;
   /** Only as much as there is room for. */
   label: string;
 }
-
-export const INSTANT = -1;
 
 /** A step of a counter: the value that it ends with, at `x`, and the range that it covers. */
 export interface Point {
@@ -66,21 +66,17 @@ function rowsOf(source: Source, wishes: Wish[]): string {
     CROSS JOIN ${source.mipmap}(:start, :end, :step) m ON m.${source.key} = p.column2`;
 }
 
-/** Where several slices begin in one step, the longest stands for them and fills the step. */
 function marksSql(source: Source, wishes: Wish[]): string {
   const from = "max(m.ts - :start, 0)";
-  const to = "min(iif(m.dur < 0, :last, m.ts + m.dur), :end) - :start";
-  const isRun = source.look === "load" ? "0" : "m.count > 1";
-  return `SELECT wish, depth, id, x / :unit AS x, tone,
-      iif(is_instant, ${INSTANT}, (max(reach, iif(is_run, x + :step, x)) - x) / :unit) AS width,
-      iif(reach - x >= :label, substr(${source.label ? "label" : "NULL"}, 1, (reach - x) / :letter), NULL) AS label
-    FROM (
-      SELECT p.column1 AS wish, m.depth + ifnull(p.column3, 0) AS depth, m.id,
-        iif(${isRun}, ${from} / :step * :step, ${from}) AS x, ${to} AS reach,
-        ${isRun} AS is_run, m.count = 1 AND m.dur = 0 AS is_instant,
-        ${source.tone ?? 0} AS tone, ${source.label ?? "NULL"} AS label
-      FROM ${rowsOf(source, wishes)} ${source.joins ?? ""}
-      WHERE p.column3 IS NOT NULL OR m.depth = 0)`;
+  const length = `(min(iif(m.dur < 0, :last, m.ts + m.dur), :end) - :start - ${from})`;
+  const label = `iif(m.dur < :label AND m.dur >= 0, NULL,
+    substr(${source.label}, 1, max(${length}, 0) / :letter))`;
+  return `SELECT p.column1 AS wish, m.depth + ifnull(p.column3, 0) AS depth, m.id,
+      ${from} / :unit AS x, iif(m.dur = 0 AND m.count = 1, NULL, ${length} / :unit) AS width,
+      iif(m.count = 1, NULL, min((m.total_dur - max(m.dur, 0)) / :unit, 1000)) AS others,
+      ${source.tone ?? "NULL"} AS tone, ${source.label ? label : "NULL"} AS label
+    FROM ${rowsOf(source, wishes)} ${source.joins ?? ""}
+    WHERE p.column3 IS NOT NULL OR m.depth = 0`;
 }
 
 function pointsSql(source: Source, wishes: Wish[]): string {
@@ -89,7 +85,16 @@ function pointsSql(source: Source, wishes: Wish[]): string {
     FROM ${rowsOf(source, wishes)}`;
 }
 
-const MARK = { wish: num, depth: num, id: num, x: num, width: num, tone: num, label: text };
+const MARK = {
+  wish: num,
+  depth: num,
+  id: num,
+  x: num,
+  width: orNull(num),
+  others: orNull(num),
+  tone: num,
+  label: text,
+};
 const POINT = { wish: num, x: num, value: num, low: orNull(num), high: orNull(num) };
 
 /** A tile for each wish. Marks are in order of depth and tone, which is the quickest to paint. */

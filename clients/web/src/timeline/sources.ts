@@ -76,7 +76,7 @@ export const STATES: Source = {
   ),
   look: "states",
   event: "state",
-  tone: "iif(m.count = 1 OR m.dur < 0, 3, min(m.total_dur / (:step / 4 + 1), 3))",
+
   layers: 2,
 };
 
@@ -133,7 +133,6 @@ function loadOf(name: string, table: string, from: string): Source {
   return {
     ...mipmapOf(name, table, "upid", `(SELECT s.id, t.upid FROM ${table} s ${from})`),
     look: "load",
-    tone: "(m.total_dur - max(m.dur, 0)) / :unit",
   };
 }
 

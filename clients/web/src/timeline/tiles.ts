@@ -11,7 +11,7 @@ import { fetchTiles, type Grid, type Tile, type Wish } from "./marks";
 import type { Track } from "./tracks";
 import { earlier, extentOf, later, lengthOf, nanoseconds, type Scale } from "./viewport";
 
-const ROWS_PER_VIEW = 16_000;
+const ROWS_PER_VIEW = 20_000;
 const ROWS_KEPT = 150_000;
 /** Fetched on each side, as a share of the window, so that a pan shows no gap. */
 const MARGIN = 0.08;
