@@ -30,11 +30,16 @@ def has_ended(pid):
     return _status(pid)[0] == "Z"
 
 
+def _cpu_ticks(pid):
+    return sum(map(int, _status(pid)[11:13]))
+
+
+def is_idle(pid):
+    """Whether none of its threads is running or waiting for a core."""
+    return all(_status(task.name)[0] != "R" for task in Path(f"/proc/{pid}/task").glob("*"))
+
+
 def await_work(pid):
     """Returns once the process has used another 50 ms of CPU."""
-
-    def ticks():
-        return sum(map(int, _status(pid)[11:13]))
-
-    start = ticks()
-    wait_until(lambda: ticks() >= start + 5)
+    start = _cpu_ticks(pid)
+    wait_until(lambda: _cpu_ticks(pid) >= start + 5)

@@ -5,12 +5,20 @@ import shlex
 import signal
 import subprocess
 import sys
+import threading
 from contextlib import contextmanager
 
 import pytest
 
 import tracespool
-from tests.clients.python.helpers import ENDLESS, await_work, counting, has_ended, wait_until
+from tests.clients.python.helpers import (
+    ENDLESS,
+    await_work,
+    counting,
+    has_ended,
+    is_idle,
+    wait_until,
+)
 from tests.clients.servers import TOKEN, TRACE_NAME
 from tests.support.shell import BINARY
 from tracespool import _http
@@ -199,3 +207,12 @@ def test_opening_and_closing_leaks_no_descriptor(target):
     for _ in range(2):
         slice_count(target.address)
     wait_until(lambda: len(os.listdir("/proc/self/fd")) <= before)
+
+
+def test_closing_from_another_thread_stops_a_query_that_has_sent_nothing(target):
+    trace = tracespool.open(target.address)
+    daemon = target.daemon_pid()
+    threading.Thread(target=lambda: (await_work(daemon), trace.close())).start()
+    with pytest.raises(tracespool.CancelledError):
+        trace.query(SILENT)
+    wait_until(lambda: is_idle(daemon))

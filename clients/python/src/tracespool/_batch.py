@@ -77,7 +77,8 @@ def batch(
             report(done / len(addresses))
 
     if errors:
-        first = next(iter(errors.items()))
+        address, error = next(iter(errors.items()))
+        first = address.partition("?token=")[0], error
         message = "%d of %d traces failed. The first is %s: %s"
         logging.getLogger("tracespool").warning(message, len(errors), len(addresses), *first)
     frame = _columns.to_pandas(("trace", *(columns or ())), chunks)

@@ -113,8 +113,8 @@ class Connection:
 
     def _enqueue(self, exchange: Exchange) -> Exchange:
         with self.changed:
-            if self._is_closed:
-                raise Error("the trace is closed")
+            if self._is_closed or not self._steward.is_alive():  # A fork keeps no threads.
+                raise Error("the trace is closed, or belongs to another process")
             self._turns.append(exchange)
             self.changed.notify_all()
         return exchange

@@ -52,7 +52,7 @@ class HttpTransport:
         options = [*HTTPConnection.default_socket_options, *_KEEP_ALIVE]
         self._pool = urllib3.PoolManager(maxsize=2, ca_certs=ca_file, socket_options=options)
         self._response: urllib3.BaseHTTPResponse | None = None
-        self._has_session = False
+        self._has_session = self._is_closed = False
 
     @contextmanager
     def exchange(self, request: bytes) -> Iterator[IO[bytes]]:
@@ -60,6 +60,8 @@ class HttpTransport:
             timeout = urllib3.Timeout(connect=_CONNECT_S, read=None)
             with self._post(request, timeout) as self._response:
                 self._has_session = True
+                if self._is_closed:  # Before there was a response to hang up on.
+                    raise EOFError
                 yield io.BufferedReader(_Body(self._response), 64 << 10)
                 self._response.drain_conn()  # So that the socket serves the next request.
         except (HTTPError, OSError, EOFError, ValueError) as error:
@@ -72,6 +74,7 @@ class HttpTransport:
             self._hang_up()
 
     def close(self) -> None:
+        self._is_closed = True
         self._hang_up()
         if self._has_session:
             self._send_aside(RESTORE_REQUEST)  # That ends the session.
