@@ -5,7 +5,14 @@ export const MARKUP = `<img src=x onerror="document.title='run'"><b>bold</b>`;
 
 /** A Chrome JSON trace of one thread, with a slice of each name inside `outer`. */
 export function traceOfNames(names: string[], file = "names.json"): string {
-  const slice = (name: string, ts: number, dur: number) => ({ ph: "X", pid: 1, tid: 1, name, ts, dur });
+  const slice = (name: string, ts: number, dur: number) => ({
+    ph: "X",
+    pid: 1,
+    tid: 1,
+    name,
+    ts,
+    dur,
+  });
   return fixture(file, [
     { ph: "M", pid: 1, tid: 1, name: "thread_name", args: { name: names[0] } },
     slice("outer", 0, 100 * names.length),

@@ -18,12 +18,17 @@ async function expectFrame(page, depth: number, share: number, name: string) {
   await expect(page.getByRole("tooltip").getByRole("heading")).toHaveText(name);
 }
 
-test("frames are as wide as their weight, in both directions and zoomed", async ({ page, open }) => {
+test("frames are as wide as their weight, in both directions and zoomed", async ({
+  page,
+  open,
+}) => {
   await open(profile());
   await expect(shownTab(page)).toHaveText("Flame graph");
   await expect(total(page)).toHaveText("100,000 cycles in 100 samples");
   await expectFrame(page, 2, 0.59, "parse");
-  await expect(page.getByRole("tooltip")).toContainText("Total60,00060.0%Self20,00020.0%60 samples");
+  await expect(page.getByRole("tooltip")).toContainText(
+    "Total60,00060.0%Self20,00020.0%60 samples",
+  );
   await expectFrame(page, 2, 0.61, "render");
   await expectFrame(page, 2, 0.86, "fetch");
 
@@ -46,12 +51,27 @@ test("the table sorts, searches, and shows callers and callees", async ({ page, 
   await open(profile());
   const functions = grid(page, "Functions");
   const names = (rows) => rows.map((row) => row[2]);
-  await expectCells(functions, (rows) => rows[0]).toEqual(["55,000 55.0%", "55,000 55.0%", "read", "app"]);
+  await expectCells(functions, (rows) => rows[0]).toEqual([
+    "55,000 55.0%",
+    "55,000 55.0%",
+    "read",
+    "app",
+  ]);
   await functions.getByRole("button", { name: "Total" }).click();
-  await expectCells(functions, names).toEqual(["main", "parse", "read", "operator()", "render", "fetch"]);
+  await expectCells(functions, names).toEqual([
+    "main",
+    "parse",
+    "read",
+    "operator()",
+    "render",
+    "fetch",
+  ]);
 
   await functions.getByText("read").click();
-  await expectCells(grid(page, "Callers")).toEqual([["parse", "40,000 40.0%"], ["fetch", "15,000 15.0%"]]);
+  await expectCells(grid(page, "Callers")).toEqual([
+    ["parse", "40,000 40.0%"],
+    ["fetch", "15,000 15.0%"],
+  ]);
   await grid(page, "Callers").getByText("fetch").click();
   await expectCells(grid(page, "Callees")).toEqual([["read", "15,000 15.0%"]]);
 
@@ -75,7 +95,8 @@ test("filters choose the samples, and pprof has the same", async ({ page, open }
   await expect(total(page)).toContainText("in 85 samples");
 
   const { path } = await downloadBy(page, "Download pprof");
-  const query = "SELECT name, self_weight AS self FROM call_tree_functions('profile_sample') LIMIT 3";
+  const query =
+    "SELECT name, self_weight AS self FROM call_tree_functions('profile_sample') LIMIT 3";
   expect(await sql(path, query)).toEqual([
     { name: "read", self: 40_000 },
     { name: "operator()", self: 25_000 },
@@ -120,8 +141,9 @@ test("slices make a flame graph, clipped to the selected time", async ({ page, o
   await expectCells(grid(page, "Functions"), (rows) => rows[0]?.[2]).toBe("compile");
   expectAbout((await cellsOf(grid(page, "Functions")))[0][0], compile);
   const { path } = await downloadBy(page, "Download pprof");
-  expect(await sql(path, "SELECT name, self_weight FROM call_tree_functions('profile_sample') LIMIT 1"))
-    .toEqual([{ name: "compile", self_weight: compile }]);
+  expect(
+    await sql(path, "SELECT name, self_weight FROM call_tree_functions('profile_sample') LIMIT 1"),
+  ).toEqual([{ name: "compile", self_weight: compile }]);
 });
 
 test("a real profile agrees with SQL, down to the source line", async ({ page, open }) => {

@@ -21,8 +21,15 @@ export const cellsOf = (table: Locator) =>
 export const expectCells = (table: Locator, pick = (rows: string[][]): unknown => rows) =>
   expect.poll(async () => pick(await cellsOf(table)));
 
+/** Typing over a selection would have Chromium try to copy its style, and log a refusal. */
+export async function typeSql(page: Page, sql: string): Promise<void> {
+  await page.getByRole("textbox", { name: "SQL" }).press("Control+a");
+  await page.keyboard.press("Backspace");
+  await page.keyboard.insertText(sql);
+}
+
 export async function runSql(page: Page, sql: string): Promise<void> {
-  await page.getByRole("textbox", { name: "SQL" }).fill(sql);
+  await typeSql(page, sql);
   await page.keyboard.press("Control+Enter");
 }
 

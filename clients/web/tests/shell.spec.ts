@@ -15,9 +15,13 @@ const figure = (page, name) => page.getByLabel(name, { exact: true }).and(page.l
 test("the page has a strict policy, and programs still get text", async ({ serve }) => {
   const { url } = await serve(EXAMPLE);
   for (const encoding of ["gzip", "identity"]) {
-    const page = await fetch(url, { headers: { Accept: "text/html", "Accept-Encoding": encoding } });
+    const page = await fetch(url, {
+      headers: { Accept: "text/html", "Accept-Encoding": encoding },
+    });
     expect(page.headers.get("Content-Encoding") ?? "identity").toBe(encoding);
-    expect(page.headers.get("Content-Security-Policy")).toMatch(/^default-src 'none'; script-src 'sha256-[^']+';/);
+    expect(page.headers.get("Content-Security-Policy")).toMatch(
+      /^default-src 'none'; script-src 'sha256-[^']+';/,
+    );
     expect(await page.text()).toMatch(/^<!doctype html>/);
   }
   expect(await (await fetch(url)).text()).toContain("Open this address in a browser");
@@ -57,24 +61,38 @@ test("import problems are told in words", async ({ page, open }) => {
     { ph: "E", pid: 1, tid: 2, ts: 9 },
   ]);
   await open(path, "view=overview");
-  const problems = await sql(path, "SELECT description FROM stats WHERE value AND severity != 'info'");
+  const problems = await sql(
+    path,
+    "SELECT description FROM stats WHERE value AND severity != 'info'",
+  );
   expect(problems).toHaveLength(1);
   await expect(page.getByLabel("Import problems")).toContainText(problems[0].description);
 });
 
 test("captures are listed, and each opens on the view that suits it", async ({ page, serve }) => {
   traceOfNames(["a"], "root/runs/#1 50%.json");
-  fixture("root/dmesg.txt", "[    0.000000] Linux version 6.1\n[    1.500000] usb 1-1: new device\n");
+  fixture(
+    "root/dmesg.txt",
+    "[    0.000000] Linux version 6.1\n[    1.500000] usb 1-1: new device\n",
+  );
   fixture("root/noise.bin", new Uint8Array([0xff, 0xfe, 0, 0x99, 0xff, 0, 1, 2]));
   const { url } = await serve("--root", dirname(profile("root/profile.txt")));
   await page.goto(url);
   const names = (rows) => rows.map(([name]) => name);
   await expectCells(grid(page, "Captures"), names).toEqual([
-    "dmesg.txt", "noise.bin", "profile.txt", "runs/", "runs/#1 50%.json",
+    "dmesg.txt",
+    "noise.bin",
+    "profile.txt",
+    "runs/",
+    "runs/#1 50%.json",
   ]);
   await page.getByLabel("Filter by name").fill("PROF");
   await expectCells(grid(page, "Captures"), names).toEqual(["profile.txt"]);
-  for (const [name, view] of [["profile.txt", "Flame graph"], ["#1 50%", "Timeline"], ["dmesg", "Logs"]]) {
+  for (const [name, view] of [
+    ["profile.txt", "Flame graph"],
+    ["#1 50%", "Timeline"],
+    ["dmesg", "Logs"],
+  ]) {
     await page.getByRole("link", { name }).click();
     await expect(shownTab(page)).toHaveText(view);
     await tab(page, "Open").click();
@@ -98,7 +116,7 @@ test("a file is uploaded in pieces, and another dropped in its place", async ({ 
     await route.continue();
   });
   await input.setInputFiles(traceOfNames(names, "large.json"));
-  await expect(page.getByRole("status")).toContainText(/Uploading large.json.*0\.98 MiB of 2/);
+  await expect(page.getByRole("status")).toContainText(/Uploading large.json.*1000 KiB of 2/);
   release();
   await tab(page, "Overview").click();
   await page.unrouteAll({ behavior: "wait" });
@@ -106,11 +124,14 @@ test("a file is uploaded in pieces, and another dropped in its place", async ({ 
   await expect(page).toHaveTitle(/^large.json/);
 
   page.once("dialog", (dialog) => dialog.accept());
-  const dataTransfer = await page.evaluateHandle((text) => {
-    const transfer = new DataTransfer();
-    transfer.items.add(new File([text], "dropped.txt"));
-    return transfer;
-  }, readFileSync(profile(), "utf8"));
+  const dataTransfer = await page.evaluateHandle(
+    (text) => {
+      const transfer = new DataTransfer();
+      transfer.items.add(new File([text], "dropped.txt"));
+      return transfer;
+    },
+    readFileSync(profile(), "utf8"),
+  );
   await page.dispatchEvent("main", "drop", { dataTransfer });
   await expect(shownTab(page)).toHaveText("Flame graph");
   await expect(page.getByLabel("Total")).toContainText("100 samples");

@@ -1,6 +1,6 @@
 import { profile, traceOfNames } from "./captures";
 import { corpus, EXAMPLE, expect, sql, test } from "./harness";
-import { cellsOf, downloadBy, expectCells, grid, metric, runSql, shownTab, tab } from "./page";
+import { cellsOf, downloadBy, expectCells, grid, metric, runSql, shownTab, tab, typeSql } from "./page";
 
 const counting = (limit = -1) =>
   `WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT ${limit})`;
@@ -10,13 +10,29 @@ const running = (url: string) => expect.poll(() => metric(url, "tracespool_runni
 
 test("every kind of value is exact", async ({ page, open }) => {
   await open(EXAMPLE, "view=sql");
-  const integers = [0n, 127n, 128n, -1n, 2n ** 49n - 1n, 2n ** 49n, 2n ** 53n + 1n, 2n ** 63n - 1n, -(2n ** 63n)];
+  const integers = [
+    0n,
+    127n,
+    128n,
+    -1n,
+    2n ** 49n - 1n,
+    2n ** 49n,
+    2n ** 53n + 1n,
+    2n ** 63n - 1n,
+    -(2n ** 63n),
+  ];
   await runSql(page, `SELECT ${integers.join()}, 2.0, 1e-9, NULL, x'00ff', '', 'é😀'`);
   await expectCells(grid(page, "Result")).toEqual([
     ["1", ...integers.map(String), "2.0", "1e-9", "NULL", "x'00ff'", "", "é😀"],
   ]);
-  await runSql(page, "SELECT length(hex(zeroblob(400000))) AS size, hex(zeroblob(400000)), zeroblob(99)");
-  await expectCells(grid(page, "Result"), ([row]) => [row?.[1], row?.[3]]).toEqual(["800000", "99 bytes"]);
+  await runSql(
+    page,
+    "SELECT length(hex(zeroblob(400000))) AS size, hex(zeroblob(400000)), zeroblob(99)",
+  );
+  await expectCells(grid(page, "Result"), ([row]) => [row?.[1], row?.[3]]).toEqual([
+    "800000",
+    "99 bytes",
+  ]);
 });
 
 const CAPTURES = {
@@ -41,7 +57,10 @@ for (const [name, pathOf] of Object.entries(CAPTURES))
     }
   });
 
-test("rows come as they are scrolled to, even after the daemon has dropped the query", async ({ page, open }) => {
+test("rows come as they are scrolled to, even after the daemon has dropped the query", async ({
+  page,
+  open,
+}) => {
   const daemon = await open(["--client-timeout", "1", EXAMPLE], "view=sql");
   await runSql(page, `${counting()} SELECT i, hex(randomblob(5000)) FROM n`);
   await expect(outcome(page)).toContainText("rows so far");
@@ -101,7 +120,7 @@ test("names are completed from the schema, the user's own too", async ({ page, o
   };
   for (const [typed, name] of Object.entries(completions))
     await expect(async () => {
-      await page.getByRole("textbox", { name: "SQL" }).fill(typed);
+      await typeSql(page, typed);
       await page.keyboard.press("Control+Space");
       await expect(page.locator(".cm-completionLabel").first()).toHaveText(name, { timeout: 2000 });
     }).toPass();
@@ -109,7 +128,10 @@ test("names are completed from the schema, the user's own too", async ({ page, o
 
 test("CSV has every row, and its text stays text in a spreadsheet", async ({ page, open }) => {
   await open(traceOfNames(["=1+1", "+a", "-a", "@a", " =a", 'a,"b"\nc']), "view=sql");
-  await runSql(page, `SELECT name AS "=name", -9007199254740993 AS n, NULL AS none FROM slice WHERE depth`);
+  await runSql(
+    page,
+    `SELECT name AS "=name", -9007199254740993 AS n, NULL AS none FROM slice WHERE depth`,
+  );
   const names = [`'=1+1`, "'+a", "'-a", "'@a", "' =a", 'a,""b""\nc'];
   expect((await downloadBy(page, "Download CSV")).text).toBe(
     `\uFEFF"'=name","n","none"\r\n${names.map((name) => `"${name}",-9007199254740993,\r\n`).join("")}`,
@@ -127,7 +149,9 @@ test("a row leads to the timeline, and the result and history remain", async ({ 
   await expect(page.getByText("Ask the trace a question")).toBeVisible(); // A link runs nothing.
   await page.getByRole("button", { name: "Run" }).click();
   for (const value of [id, ts]) {
-    await grid(page, "Result").getByRole("button", { name: `${value}`, exact: true }).click();
+    await grid(page, "Result")
+      .getByRole("button", { name: `${value}`, exact: true })
+      .click();
     await expect(shownTab(page)).toHaveText("Timeline");
     await expect(page).toHaveURL(new RegExp(`slice=${id}\\b`));
     await page.goBack();

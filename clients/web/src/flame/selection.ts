@@ -12,6 +12,7 @@ import {
 } from "../app/state";
 import type { Trace } from "../app/trace";
 import { flag, num, quoted, text } from "../rpc/session";
+import { type Scope, scopeOfArea } from "../timeline/scope";
 
 /** One side of a comparison. Null chooses all. */
 export interface Filter {
@@ -128,14 +129,17 @@ export async function readChoices({ session }: Trace, source: Source, signal: Ab
 }
 
 export type Choices = Awaited<ReturnType<typeof readChoices>>;
-type Scope = { utids: number[]; cpus: number[]; sliceTracks: number[] } | null;
 
 function whereAll(conditions: (string | false | null)[]): string {
   const given = conditions.filter(Boolean);
   return given.length ? ` WHERE ${given.join(" AND ")}` : "";
 }
 
-function samplesOf(event: string, { input, upid, utid, area }: Filter, scope: Scope): string {
+function samplesOf(
+  event: string,
+  { input, upid, utid, area }: Filter,
+  scope: Scope | null,
+): string {
   return `SELECT callsite_id, weight FROM profile_sample${whereAll([
     event ? `event = ${quoted(event)}` : "event IS NULL",
     input !== null && `input_id = ${input}`,
@@ -146,7 +150,7 @@ function samplesOf(event: string, { input, upid, utid, area }: Filter, scope: Sc
   ])}`;
 }
 
-function slicesOf({ input, upid, utid, area }: Filter, scope: Scope): string {
+function slicesOf({ input, upid, utid, area }: Filter, scope: Scope | null): string {
   const end = "iif(dur < 0, trace_end(), ts + dur)";
   const dur = area ? `min(${end}, ${area.end}) - max(ts, ${area.start})` : "dur";
   return `SELECT id AS slice_id, ${dur} AS dur FROM slice${whereAll([
@@ -163,7 +167,7 @@ function slicesOf({ input, upid, utid, area }: Filter, scope: Scope): string {
 /** The `samples` or `baseline` argument of call_tree(). */
 export async function sqlOf(trace: Trace, source: Source, filter: Filter, signal: AbortSignal) {
   const area = source.isTimed ? filter.area : null;
-  const scope = null;
+  const scope = area && (await scopeOfArea(trace, area, signal));
   return source.key === SLICES
     ? slicesOf(filter, scope)
     : samplesOf(source.key, { ...filter, area }, scope);

@@ -84,11 +84,9 @@ export class Session {
     const { setup } = options;
     if (!setup) return this.collect(sql, shape, options);
     await this.setUp(setup);
-    return this.collect(sql, shape, options).catch(async (error: unknown) => {
+    return this.collect(sql, shape, options).catch((error: unknown) => {
       if (!(error instanceof QueryError && HAS_EXPIRED.test(error.message))) throw error;
-      this.setups.delete(setup);
-      await this.setUp(setup);
-      return this.collect(sql, shape, options);
+      return this.collect(`${setup}\n;${sql}`, shape, options);
     });
   }
 
