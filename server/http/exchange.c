@@ -68,6 +68,9 @@ static struct MHD_Response *stream_replies(tsp_http_client *client) {
   if (encoding) MHD_add_response_header(response, "Content-Encoding", encoding);
   MHD_add_response_header(response, "Vary", "Accept-Encoding");
   MHD_add_response_header(response, "X-Accel-Buffering", "no"); /* For nginx. */
+  /* Otherwise Chromium reads on into memory while its page has paused. */
+  if (tsp_http_header(client, "Origin"))
+    MHD_add_response_header(response, "Cache-Control", "no-store");
   return response;
 }
 
