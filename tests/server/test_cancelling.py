@@ -96,11 +96,11 @@ def test_a_cancel_with_an_id_stops_that_query_alone(daemon):
 
 def test_a_cancel_over_http_reaches_only_its_session_and_id(daemon):
     with daemon.http("a") as busy, daemon.http("a") as same, daemon.http("b") as other:
-        busy.send(query_frame(ENDLESS_ROWS, 5))
+        busy.send(query_frame(COUNTING + "SELECT zeroblob(100000) FROM n", 5))
         other.request("/cancel").read()
         same.request("/cancel", protobuf.field(1, 6)).read()
         busy.receive()
-        for _ in range(100):  # More than was already on its way.
+        for _ in range(200):  # More than was already on its way.
             assert b"cancelled" not in busy.receive()[203][0]
         same.request("/cancel", protobuf.field(1, 5)).read()
         assert busy.receive_answer().stop_reason == Stop.CANCELLED
