@@ -1,5 +1,6 @@
 """What the daemon records of its own work, and for whom."""
 
+import time
 from contextlib import ExitStack
 
 from tests.support.rpc_client import Daemon, Stdio, parse, query_frame, text
@@ -70,6 +71,22 @@ def test_recordings_are_limited_in_number():
         assert "limit" in text(extra.call(ENABLE), 1000)
         read(clients[0])
         assert not extra.call(ENABLE)[4]
+
+
+def enable_when_there_is_room(client):
+    """The daemon's watchdog ends a wait that never would."""
+    while client.call(ENABLE)[4]:
+        time.sleep(0.02)
+
+
+def test_abandoned_recordings_make_room():
+    with Daemon("--session-timeout", "0.1") as daemon:
+        for number in range(2 * 17):
+            with daemon.websocket() if number % 2 else daemon.http(str(number)) as client:
+                enable_when_there_is_room(client)
+        with daemon.websocket() as client:
+            enable_when_there_is_room(client)
+            assert scripts(client) == []
 
 
 def test_a_recording_that_outgrows_its_limit_keeps_its_start():
