@@ -1,6 +1,7 @@
 """Runs clients/csharp/Benchmark, which reads every cell of a trace's slices over stdio."""
 
 import json
+import math
 import os
 import shlex
 import subprocess
@@ -29,7 +30,7 @@ def read_twice(binary: Path, trace: Path, reader: str, rows: int) -> list[Pass]:
 
 
 def rate(passes: list[Pass], clock: str) -> float:
-    return median(one["rows"] / one[clock] for one in passes)
+    return median(one["rows"] / (one[clock] or math.nan) for one in passes)
 
 
 def compare(binary: Path, peer: Path | None, name: str, trace: Path, runs: int) -> Iterator[str]:

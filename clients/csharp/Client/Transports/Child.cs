@@ -8,7 +8,7 @@ namespace Tracespool.Client.Transports;
 internal sealed class Child : IAsyncDisposable
 {
     private const int ErrorLinesKept = 20;
-    private static readonly TimeSpan Grace = TimeSpan.FromSeconds(2);
+    private static readonly TimeSpan TimeToExit = TimeSpan.FromSeconds(2), TimeToExplain = TimeSpan.FromSeconds(10);
 
     private readonly string _program;
     private readonly Process _process;
@@ -49,7 +49,7 @@ internal sealed class Child : IAsyncDisposable
     /// <summary>Says why the output has ended, in the child's own words if it left any.</summary>
     public async Task<string> DescribeEndAsync()
     {
-        await WaitBrieflyAsync(Task.WhenAll(_exitStatus, _lastErrors)).ConfigureAwait(false);
+        await Task.WhenAll(_exitStatus, _lastErrors).WaitAsync(TimeToExplain).ConfigureAwait(ConfigureAwaitOptions.SuppressThrowing);
         string end = _exitStatus.IsCompletedSuccessfully ? $"exited with status {_exitStatus.Result}" : "closed its output";
         return $"{_program} {end}.\n{(_lastErrors.IsCompletedSuccessfully ? _lastErrors.Result : "")}".TrimEnd();
     }
@@ -58,14 +58,11 @@ internal sealed class Child : IAsyncDisposable
     {
         // On Windows, closing waits for a read or write that is under way.
         Task closing = Task.WhenAll(Task.Run(Input.Dispose), Task.Run(Output.Dispose));
-        await WaitBrieflyAsync(_exitStatus).ConfigureAwait(false);
+        await ((Task)_exitStatus).WaitAsync(TimeToExit).ConfigureAwait(ConfigureAwaitOptions.SuppressThrowing);
         if (!_exitStatus.IsCompleted) _process.Kill(entireProcessTree: true);
         await Task.WhenAll(closing, _exitStatus).ConfigureAwait(ConfigureAwaitOptions.SuppressThrowing);
         _process.Dispose();
     }
-
-    private static async Task WaitBrieflyAsync(Task task) =>
-        await task.WaitAsync(Grace).ConfigureAwait(ConfigureAwaitOptions.SuppressThrowing);
 
     private static async Task<int> AwaitExitAsync(Process process)
     {

@@ -10,7 +10,7 @@ namespace Tracespool.Client.Transports;
 internal sealed class HttpTransport : ITransport
 {
     private const int RefusalSizeLimit = 2000;
-    private static readonly TimeSpan Grace = TimeSpan.FromSeconds(2);
+    private static readonly TimeSpan Grace = TimeSpan.FromSeconds(5);
 
     private readonly Uri _url;
     private readonly HttpClient _client;
@@ -60,7 +60,7 @@ internal sealed class HttpTransport : ITransport
         {
             return await _replies.ReadAsync(_body, cancellationToken).ConfigureAwait(false);
         }
-        catch (Exception e) when (IsFailure(e))
+        catch (Exception e) when (IsFailure(e) || _response is null) // A stream that is disposed may throw anything.
         {
             cancellationToken.ThrowIfCancellationRequested();
             throw new TraceConnectionException($"The connection to the daemon was lost: {e.GetBaseException().Message}", e);
