@@ -231,7 +231,8 @@ export function markAt(strip: Strip, x: number, y: number): Mark | undefined {
   for (const mark of strip.tile.marks) {
     if (lane !== false && row.isOpen && mark.depth !== lane) continue;
     const [left, right] = strip.extentOf(mark, true);
-    const distance = Math.max(left - x, x - Math.max(right, left + 1), 0);
+    const slack = track.source.look === "logs" ? mark.depth : 0; // Errors are the easiest to hit.
+    const distance = Math.max(left - slack - x, x - slack - Math.max(right, left + 1), 0);
     if (distance <= least) [best, least] = [mark, distance];
   }
   return best;
