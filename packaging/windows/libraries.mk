@@ -43,6 +43,7 @@ libarchive_files := $(call files,libarchive/libarchive,$(addprefix archive_,acl 
   read_support_filter_bzip2 read_support_filter_xz read_support_format_tar read_support_format_zip \
   string string_sprintf util virtual windows))
 libarchive_flags := -Isources/libarchive/contrib/android/config -DPLATFORM_CONFIG_H='"windows_host.h"' \
+  -D__LIBARCHIVE_CONFIG_H_INCLUDED \
   -DLIBARCHIVE_STATIC -DLZMA_API_STATIC -DHAVE_ZLIB_H -DHAVE_BZLIB_H -DHAVE_LZMA_H -DHAVE_LIBLZMA \
   -DHAVE_ZSTD_H -DHAVE_LIBZSTD -include $(HERE)utf8_locale.h
 
@@ -58,9 +59,10 @@ libdeflate_files := $(call files,libdeflate/lib,adler32 deflate_decompress utils
 
 libunistring_files := $(call files,libunistring/lib,unictype/pr_bidi_control uniwidth/width \
   $(addprefix unistr/,u8-check u8-mb* u8-uctomb* u16-mb*))
-libunistring_flags := -Isources/libunistring/lib -D_GL_ATTRIBUTE_FALLTHROUGH=
+libunistring_flags := -Isources/libunistring/lib -DIN_LIBUNISTRING -D_GL_ATTRIBUTE_FALLTHROUGH=
 
-libiberty_files := $(call files,libiberty/libiberty,cp-demangle fnmatch rust-demangle safe-ctype)
+libiberty_files := $(call files,libiberty/libiberty,cp-demangle fnmatch rust-demangle safe-ctype \
+  strndup strverscmp)
 libiberty_flags := -Isources/libiberty/include -DHAVE_STDLIB_H -DHAVE_STRING_H -DHAVE_LIMITS_H
 
 nettle_files := $(call files,nettle,base16-encode base64-*code hmac hmac-sha256 memeql-sec \

@@ -13,7 +13,8 @@ windows:
 ifeq ($(BUILD),$(WINDOWS))
 # Structs are packed as on Linux, longjmp() does not unwind, and printf() is mingw's own, whose
 # formats the compiler would check against Microsoft's.
-PROJECT_FLAGS := -std=c11 -D_GNU_SOURCE -I. -isystem $(BUILD)/generated -isystem $(BUILD)/include \
+PROJECT_FLAGS := -std=c11 -D_GNU_SOURCE -I. -isystem $(BUILD)/generated \
+  -isystem core/base/windows/include -isystem $(BUILD)/include \
   -include core/base/windows/libc.h -mno-ms-bitfields -D__USE_MINGW_SETJMP_NON_SEH \
   -D_FILE_OFFSET_BITS=64 -D_WIN32_WINNT=0x0A00 -DWIN32_LEAN_AND_MEAN -DNOGDI -DNOUSER \
   -DLIBARCHIVE_STATIC -DPCRE2_STATIC -DTSP_WITHOUT_libedit -DTSP_WITHOUT_gnutls

@@ -3,6 +3,8 @@
 #include "core/base/descriptor.h"
 
 #ifdef _WIN32
+#include <winsock2.h>
+
 #include <errno.h>
 #include <uv.h>
 #include <winternl.h>

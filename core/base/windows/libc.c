@@ -2,7 +2,6 @@
 #include <string.h>
 
 #ifdef _WIN32
-#include <stdlib.h>
 
 /* What is sought is a few bytes long wherever the project calls this. */
 void *memmem(const void *bytes, size_t size, const void *sought, size_t sought_size) {
@@ -19,11 +18,5 @@ void *memrchr(const void *bytes, int sought, size_t size) {
   while (size--)
     if (text[size] == (char)sought) return (void *)(text + size);
   return NULL;
-}
-
-char *strndup(const char *text, size_t most) {
-  size_t size = strnlen(text, most);
-  char *copy = calloc(1, size + 1);
-  return copy ? memcpy(copy, text, size) : NULL;
 }
 #endif

@@ -8,7 +8,10 @@
 
 void *memmem(const void *bytes, size_t size, const void *sought, size_t sought_size);
 void *memrchr(const void *bytes, int sought, size_t size);
+
+/* These two are libiberty's. */
 char *strndup(const char *text, size_t most);
+int strverscmp(const char *left, const char *right);
 
 /* libarchive is built to take every locale for UTF-8, so there is none to choose. */
 typedef void *locale_t;

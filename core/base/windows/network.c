@@ -1,6 +1,8 @@
 #include "core/base/network.h"
 
 #ifdef _WIN32
+#include <winsock2.h>
+
 #include <uv.h>
 
 #include "core/base/macros.h"

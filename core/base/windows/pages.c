@@ -1,6 +1,8 @@
 #include "core/base/pages.h"
 
 #ifdef _WIN32
+#include <winsock2.h>
+
 #include <stdio.h>
 
 #include "core/base/files.h"

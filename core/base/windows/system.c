@@ -1,6 +1,8 @@
 #include "core/base/system.h"
 
 #ifdef _WIN32
+#include <winsock2.h>
+
 #include <ctype.h>
 #include <fcntl.h>
 #include <io.h>

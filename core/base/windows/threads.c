@@ -3,6 +3,8 @@
 #include <stdlib.h>
 
 #ifdef _WIN32
+#include <winsock2.h>
+
 #include <float.h>
 #include <stdbool.h>
 #include <uv.h>

@@ -5,7 +5,7 @@
 /* DebugAnnotation. */
 enum {
   NAME_IID = 1,
-  BOOL = 2,
+  FLAG = 2,
   UINT = 3,
   INT = 4,
   REAL = 5,
@@ -154,7 +154,7 @@ static inline outcome add_value(const tsp_walk *at, tsp_arg_name name,
   if (add_scalar(at, name, annotation, INT, TSP_ARG_INT) ||
       add_scalar(at, name, annotation, UINT, TSP_ARG_UINT) ||
       add_scalar(at, name, annotation, TEXT, TSP_ARG_STRING) ||
-      add_scalar(at, name, annotation, BOOL, TSP_ARG_BOOL) ||
+      add_scalar(at, name, annotation, FLAG, TSP_ARG_BOOL) ||
       add_scalar(at, name, annotation, REAL, TSP_ARG_REAL) ||
       add_scalar(at, name, annotation, POINTER, TSP_ARG_POINTER))
     return ADDED;
