@@ -1,3 +1,4 @@
+import { labelsOf } from "../src/flame/names";
 import { profile } from "./captures";
 import { corpus, EXAMPLE, expect, sql, test } from "./harness";
 import { cellsOf, downloadBy, expectAbout, expectCells, grid, shownTab } from "./page";
@@ -144,6 +145,26 @@ test("slices make a flame graph, clipped to the selected time", async ({ page, o
   expect(
     await sql(path, "SELECT name, self_weight FROM call_tree_functions('profile_sample') LIMIT 1"),
   ).toEqual([{ name: "compile", self_weight: compile }]);
+});
+
+test("a narrow frame keeps the telling part of its name", () => {
+  expect(labelsOf("a::B<c::D>::draw(void (*)(e::F), int) const [clone .llvm.1]").slice(1)).toEqual([
+    "a::B::draw",
+    "B::draw",
+    "draw",
+  ]);
+  expect(labelsOf("net/http.(*conn).serve").slice(2)).toEqual(["conn.serve", "serve"]);
+  expect(labelsOf("[libc.so.6]")).toEqual(["[libc.so.6]"]);
+});
+
+test("missing names are explained", async ({ page, open }) => {
+  await open(corpus("perf-data/callgraph-3.8.perf.data"));
+  await page.getByRole("button", { name: "Why are names missing?" }).click();
+  await expectCells(page.getByLabel("Code without names"), (rows) => rows[0]).toEqual([
+    "/opt/google/chrome/chrome",
+    "8bf837e84a2a91d49e5cb32bc8a3d04df14c4e47",
+    "950 frames",
+  ]);
 });
 
 test("a real profile agrees with SQL, down to the source line", async ({ page, open }) => {

@@ -48,8 +48,8 @@ export async function metric(url: string, name: string): Promise<number> {
 
 /** The number in text such as "1.25 ms" or "3,000", in nanoseconds if it is a time. */
 export function amountOf(text: string): number {
-  const [, digits, unit] = /([-+]?[\d,.]+) ?(ns|µs|ms|s|min|M|G)?/.exec(text) ?? [];
-  const scale = { µs: 1e3, ms: 1e6, s: 1e9, min: 60e9, M: 1e6, G: 1e9 }[unit] ?? 1;
+  const [, digits, unit] = /([-+]?[\d,.]+) ?(ns|µs|ms|s|M|G)?/.exec(text) ?? [];
+  const scale = { µs: 1e3, ms: 1e6, s: 1e9, M: 1e6, G: 1e9 }[unit] ?? 1;
   return Number(digits.replaceAll(",", "")) * scale;
 }
 

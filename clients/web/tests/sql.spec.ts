@@ -1,6 +1,16 @@
 import { profile, traceOfNames } from "./captures";
 import { corpus, EXAMPLE, expect, sql, test } from "./harness";
-import { cellsOf, downloadBy, expectCells, grid, metric, runSql, shownTab, tab, typeSql } from "./page";
+import {
+  cellsOf,
+  downloadBy,
+  expectCells,
+  grid,
+  metric,
+  runSql,
+  shownTab,
+  tab,
+  typeSql,
+} from "./page";
 
 const counting = (limit = -1) =>
   `WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT ${limit})`;

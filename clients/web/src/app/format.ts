@@ -20,7 +20,6 @@ function scaled(value: number, units: Units): string {
 
 const TIME: Units = [
   [3600e9, "h"],
-  [60e9, "min"],
   [1e9, "s"],
   [1e6, "ms"],
   [1e3, "µs"],

@@ -141,7 +141,7 @@ export function Shell() {
       {showsHelp && (
         <Help
           sections={[{ label: "Everywhere", keys: SHELL_KEYS }, ...VIEWS]}
-          version={status.value?.human_readable_version}
+          version={/Tracespool [^)]*/.exec(status.value?.human_readable_version ?? "")?.[0]}
           onClose={() => setShowsHelp(false)}
         />
       )}

@@ -1,5 +1,6 @@
 import { colorOf, fillOf, hashOf, isDark } from "../app/theme";
 import type { Frame, Graph } from "./layout";
+import { isUnnamed, labelsOf } from "./names";
 import type { Node } from "./queries";
 
 export const LEVEL_HEIGHT = 19;
@@ -28,7 +29,7 @@ export function changeFill(now: number, before: number): string {
 const KERNEL = /^\[kernel|^\/?kernel$|vmlinux|\.ko(\.\w+)?$/;
 
 function fillFor(node: Node, graph: Graph, look: Look): string {
-  if (look.isSearching) return node.is_match ? tint(0.16, 320, -0.03) : colorOf("hover");
+  if (look.isSearching) return node.is_match ? tint(0.11, 315) : colorOf("hover");
   if (graph.scale !== undefined)
     return changeFill(node.total_weight, graph.scale * node.baseline_total_weight);
   if (node.depth === 0) return colorOf("hover");
@@ -36,17 +37,7 @@ function fillFor(node: Node, graph: Graph, look: Look): string {
   const hash = hashOf(node.name);
   const shade = ((hash >> 8) % 5) * 0.015 - 0.02;
   if (KERNEL.test(node.mapping_name)) return tint(0.07, 205 + (hash % 45), shade);
-  const hasNoName = node.name.startsWith("[") && node.name.endsWith("]");
-  return tint(hasNoName ? 0.03 : 0.11, 35 + (hash % 55), shade);
-}
-
-/** What is left of a function's name without its arguments, and then without its outer scopes. */
-function shorterNames(name: string): string[] {
-  let bare = name;
-  for (let before = ""; bare !== before;)
-    bare = (before = bare).replace(/(?<=[\w>)])(<[^<>]*>|\([^()]*\)( const)?)/g, "");
-  const parts = bare.split(/(?<=::|[./])(?=[^./])/);
-  return name.startsWith("[") ? [] : [bare, parts.slice(-2).join(""), parts.at(-1) ?? bare];
+  return tint(isUnnamed(node.name) ? 0.03 : 0.11, 35 + (hash % 55), shade);
 }
 
 function fitted(context: CanvasRenderingContext2D, names: string[], room: number): string {
@@ -90,7 +81,7 @@ export function draw(
       context.fillStyle = fillFor(node, graph, look);
       context.fillRect(x, y, Math.max(size, 1), LEVEL_HEIGHT - 1);
       if (look.isSearching && !node.is_match && node.matched_weight > 0) {
-        context.fillStyle = tint(0.16, 320, -0.1); // How much of it leads to a match.
+        context.fillStyle = tint(0.13, 315, isDark.value ? 0.1 : -0.1); // How much of it leads to a match.
         const share = Math.min(node.matched_weight / node.total_weight, 1);
         context.fillRect(x, y + LEVEL_HEIGHT - 3, Math.max(size * share, 1), 2);
       }
@@ -98,7 +89,7 @@ export function draw(
         context.strokeRect(x + 0.5, y + 0.5, Math.max(size - 1, 0), LEVEL_HEIGHT - 2);
       if (size < 6 * PADDING) continue;
       context.fillStyle = colorOf("text");
-      const names = [node.name, ...(look.isOfSlices ? [] : shorterNames(node.name.slice(0, 1000)))];
+      const names = look.isOfSlices ? [node.name] : labelsOf(node.name);
       context.fillText(
         fitted(context, names, size - 2 * PADDING),
         x + PADDING,

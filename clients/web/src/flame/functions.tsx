@@ -39,7 +39,8 @@ function weightColumn({ source }: Stacks, side: "self" | "total", whole: number)
 function changeColumn({ source }: Stacks, side: "self" | "total", scale: number): Column<Func> {
   return {
     label: side === "self" ? "Self change" : "Total change",
-    width: 112,
+    hint: "From the baseline. It sorts by size, whichever the sign",
+    width: 120,
     isNumber: true,
     cell(func) {
       const change = func[`${side}_weight`] - scale * func[`baseline_${side}_weight`];

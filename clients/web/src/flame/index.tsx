@@ -5,7 +5,9 @@ import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 
 import { counted, formatShare } from "../app/format";
 import { type KeyHelp, useKeys } from "../app/keys";
+import { view } from "../app/state";
 import type { Trace, ViewProps } from "../app/trace";
+import { causeOf } from "../rpc/session";
 import { Await, Empty, useAsync, useSettled } from "../widgets/async";
 import { download } from "../widgets/download";
 import { Split } from "../widgets/split";
@@ -13,6 +15,7 @@ import { Comparison, currentFilter, Filters, setFilter, startComparing } from ".
 import { Functions } from "./functions";
 import { FlameCanvas } from "./graph";
 import { type Graph, layOut } from "./layout";
+import { isUnnamed } from "./names";
 import { readPprof, readTree, type Stacks } from "./queries";
 import {
   chosen,
@@ -21,6 +24,7 @@ import {
   patternOf,
   readChoices,
   readSources,
+  SLICES,
   type Source,
   sqlOf,
 } from "./selection";
@@ -80,7 +84,7 @@ function useTree(trace: Trace, source: Source) {
     [stacks.value, stacks.error, direction, zoom],
   );
   const isBusy = pattern.isLoading || stacks.isLoading || tree.isLoading;
-  return { tree, isBusy, searchFault: pattern.error?.message.split("\n").at(-1) };
+  return { tree, isBusy, searchFault: pattern.error && causeOf(pattern.error) };
 }
 
 function Search({ fault }: { fault?: string }) {
@@ -111,7 +115,7 @@ function Search({ fault }: { fault?: string }) {
   );
 }
 
-function Download({ stacks }: { stacks?: Stacks }) {
+function Download({ stacks }: { stacks: Stacks }) {
   const [asked, setAsked] = useState<{ stacks: Stacks }>();
   const { isLoading, error } = useAsync(
     async (signal) => {
@@ -123,16 +127,23 @@ function Download({ stacks }: { stacks?: Stacks }) {
   );
   return (
     <>
-      {error && <span class="error">{error.message.split("\n").at(-1)}</span>}
+      {error && <span class="error">{causeOf(error)}</span>}
       <button
         title="Download the selected stacks as a pprof profile"
-        disabled={!stacks || isLoading}
-        onClick={() => stacks && setAsked({ stacks })}
+        class="link"
+        disabled={isLoading}
+        onClick={() => setAsked({ stacks })}
       >
         Download pprof
       </button>
     </>
   );
+}
+
+/** Whether much of the weight is in code that has a file but no name. */
+function lacksNames({ root, levels }: Graph): boolean {
+  const unnamed = levels.flat().filter(({ node }) => node.mapping_name && isUnnamed(node.name));
+  return unnamed.reduce((sum, { node }) => sum + node.self_weight, 0) > root.total_weight / 4;
 }
 
 function Summary(props: { stacks: Stacks; graph: Graph; searchFault?: string; isBusy: boolean }) {
@@ -162,6 +173,11 @@ function Summary(props: { stacks: Stacks; graph: Graph; searchFault?: string; is
           </button>
         </span>
       )}
+      {lacksNames(props.graph) && source.key !== SLICES && (
+        <button class="link" onClick={() => (view.value = "overview")}>
+          Why are names missing?
+        </button>
+      )}
       {props.isBusy && <span class="spinner loading" />}
       <span class="spacer" />
       <span class="error">{props.searchFault}</span>
@@ -170,6 +186,7 @@ function Summary(props: { stacks: Stacks; graph: Graph; searchFault?: string; is
           <span class="muted">Matched</span> <b>{weighed(root.matched_weight)}</b>
         </span>
       )}
+      <Download stacks={props.stacks} />
     </div>
   );
 }
@@ -223,7 +240,6 @@ function Profile({ trace, sources }: ViewProps & { sources: [Source, ...Source[]
         </button>
         <span class="spacer" />
         <Search fault={searchFault} />
-        <Download stacks={graph && stacks} />
       </div>
       {baseline && (
         <Comparison

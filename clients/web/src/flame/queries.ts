@@ -55,8 +55,8 @@ export function readFunctions(
   const orders: Record<string, string> = {
     self: "self_weight",
     total: "total_weight",
-    selfChange: "self_weight - :scale * baseline_self_weight",
-    totalChange: "total_weight - :scale * baseline_total_weight",
+    selfChange: "abs(self_weight - :scale * baseline_self_weight)",
+    totalChange: "abs(total_weight - :scale * baseline_total_weight)",
     name: "name COLLATE NOCASE",
     mapping: "mapping_name COLLATE NOCASE",
   };

@@ -20,6 +20,17 @@ export const readProblems = ({ session }: Trace, signal: AbortSignal) =>
     { signal },
   );
 
+/** The binaries with the most frames that have no name. */
+export const readUnnamed = ({ session }: Trace, signal: AbortSignal) =>
+  session.query(
+    `SELECT mapping.name, build_id, count(*) AS count
+     FROM stack_profile_frame AS frame JOIN stack_profile_mapping AS mapping ON mapping.id = mapping
+     WHERE ifnull(frame.name, '') = '' AND symbol_set_id IS NULL AND mapping.name != ''
+     GROUP BY mapping.name ORDER BY count DESC LIMIT 5`,
+    { name: text, build_id: text, count: num },
+    { signal },
+  );
+
 const COUNTED = {
   Processes: "process WHERE upid != 0",
   Threads: "thread WHERE utid != 0",

@@ -2,12 +2,12 @@ import "./overview.css";
 
 import type { ComponentChildren } from "preact";
 
-import { formatBytes, formatCount, formatDuration } from "../app/format";
+import { counted, formatBytes, formatCount, formatDuration } from "../app/format";
 import { showInTimeline } from "../app/state";
 import type { ViewProps } from "../app/trace";
-import { Await, useAsync } from "../widgets/async";
+import { Await, Failure, useAsync } from "../widgets/async";
 import { Bar } from "../widgets/grid";
-import { readBusiest, readCounts, readInputs, readProblems } from "./facts";
+import { readBusiest, readCounts, readInputs, readProblems, readUnnamed } from "./facts";
 
 const MOST_INPUTS = 200;
 
@@ -104,6 +104,32 @@ function Problems({ trace }: ViewProps) {
   );
 }
 
+function Unnamed({ trace }: ViewProps) {
+  const { value: binaries, error } = useAsync((signal) => readUnnamed(trace, signal), [trace]);
+  if (error) return <Failure error={error} />;
+  if (!binaries?.length) return null;
+  return (
+    <Card title="Code without names" isWide>
+      <p class="muted">
+        The daemon found no symbols for parts of these. Run it on the machine that made the
+        recording, or give it <code>--sysroot</code>, <code>--appPath</code> or{" "}
+        <code>--kallsyms</code>.
+      </p>
+      <table class="plain">
+        {binaries.map(({ name, build_id, count }) => (
+          <tr>
+            <td class="words">{name}</td>
+            <td class="number mono muted" title="Build id">
+              {build_id}
+            </td>
+            <td class="number">{counted(count, "frame")}</td>
+          </tr>
+        ))}
+      </table>
+    </Card>
+  );
+}
+
 function Busiest({ trace }: ViewProps) {
   const busiest = useAsync((signal) => readBusiest(trace, signal), [trace]);
   return (
@@ -175,6 +201,7 @@ export function Overview({ trace }: ViewProps) {
         <Figures trace={trace} />
         <Inputs trace={trace} />
         <Problems trace={trace} />
+        <Unnamed trace={trace} />
         <Busiest trace={trace} />
       </div>
     </div>

@@ -14,6 +14,9 @@ export class QueryError extends Error {
   }
 }
 
+/** An error's last line, which follows the traceback if there is one. */
+export const causeOf = (error: Error): string => error.message.trimEnd().split("\n").at(-1) ?? "";
+
 export interface QueryOptions {
   params?: Parameters;
   /** Aborting it stops the query on the daemon. */

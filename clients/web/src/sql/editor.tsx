@@ -16,6 +16,7 @@ import { tags } from "@lezer/highlight";
 import type { RefObject } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 
+import { causeOf } from "../rpc/session";
 import { complete, type Schema } from "./completion";
 
 // The library's SQLite takes columns such as `value`, `depth` and `state` for keywords.
@@ -79,16 +80,20 @@ export function scriptOf({ doc, selection: { main } }: EditorState) {
 }
 
 /** Marks the word that a traceback points to, if `sql` is still what stands at `from`. */
-export function markError(editor: EditorView, sql: string, from: number, message = ""): void {
+export function markError(editor: EditorView, sql: string, from: number, error?: Error): void {
   const marks: Diagnostic[] = [];
-  const [, line, column] = /File "stdin" line (\d+) col (\d+)/.exec(message) ?? [];
-  if (line && editor.state.sliceDoc(from, from + sql.length) === sql) {
+  const [, line, column] = /File "stdin" line (\d+) col (\d+)/.exec(error?.message ?? "") ?? [];
+  if (error && line && editor.state.sliceDoc(from, from + sql.length) === sql) {
     const lines = sql.split("\n").slice(0, Number(line));
     const before = [...(lines.pop() ?? "")].slice(0, Number(column) - 1).join("");
     const at = Math.min([...lines, before].join("\n").length, sql.trimEnd().length - 1);
     const word = /^([\p{L}\p{N}_.]+|.)/su.exec(sql.slice(at))?.[0] ?? "";
-    const cause = message.trimEnd().split("\n").at(-1) ?? "";
-    marks.push({ from: from + at, to: from + at + word.length, severity: "error", message: cause });
+    marks.push({
+      from: from + at,
+      to: from + at + word.length,
+      severity: "error",
+      message: causeOf(error),
+    });
   }
   editor.dispatch(setDiagnostics(editor.state, marks));
 }

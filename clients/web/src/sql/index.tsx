@@ -8,7 +8,7 @@ import { counted, formatDuration } from "../app/format";
 import type { KeyHelp } from "../app/keys";
 import { asText, urlSignal } from "../app/state";
 import type { Trace, ViewProps } from "../app/trace";
-import { Session } from "../rpc/session";
+import { causeOf, Session } from "../rpc/session";
 import { Empty, Loading, useAsync } from "../widgets/async";
 import { download } from "../widgets/download";
 import { Split } from "../widgets/split";
@@ -74,9 +74,19 @@ function CsvButton({ result }: { result: Result }) {
     return <button onClick={() => setAsked(undefined)}>Stop at {counted(count, "row")}</button>;
   return (
     <>
-      {error && <span class="error">{error.message.split("\n").at(-1)}</span>}
+      {error && <span class="error">{causeOf(error)}</span>}
       <button onClick={() => setAsked({})}>Download CSV</button>
     </>
+  );
+}
+
+function Fault({ error }: { error: Error }) {
+  const cause = causeOf(error);
+  return (
+    <div class="sql-error" role="alert">
+      <h3 class="error">{cause}</h3>
+      <pre class="muted">{error.message.trimEnd().slice(0, -cause.length)}</pre>
+    </div>
   );
 }
 
@@ -85,11 +95,7 @@ function Answer({ result, trace }: ViewProps & { result: Result }) {
   const hasRows = result.rowCount.value > 0;
   return (
     <div class="sql-answer">
-      {result.error && (
-        <pre class="sql-error error" role="alert">
-          {result.error.message}
-        </pre>
-      )}
+      {result.error && <Fault error={result.error} />}
       {hasRows || (state === "done" && result.columns?.length) ? (
         <Rows key={result} result={result} trace={trace} />
       ) : (
@@ -150,8 +156,7 @@ export function Sql({ trace }: ViewProps) {
   );
 
   useEffect(() => {
-    if (editor.current && result)
-      markError(editor.current, result.sql, from, result.error?.message);
+    if (editor.current && result) markError(editor.current, result.sql, from, result.error);
   }, [result, result?.error]);
 
   function run({ sql, from }: { sql: string; from: number }) {
