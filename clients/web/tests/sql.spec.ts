@@ -158,12 +158,12 @@ test("a row leads to the timeline, and the result and history remain", async ({ 
   await open(EXAMPLE, `view=sql&sql=${encodeURIComponent(query)}`);
   await expect(page.getByText("Ask the trace a question")).toBeVisible(); // A link runs nothing.
   await page.getByRole("button", { name: "Run" }).click();
-  for (const value of [id, ts]) {
+  for (const [key, value] of Object.entries({ slice: id, area: ts })) {
     await grid(page, "Result")
       .getByRole("button", { name: `${value}`, exact: true })
       .click();
     await expect(shownTab(page)).toHaveText("Timeline");
-    await expect(page).toHaveURL(new RegExp(`slice=${id}\\b`));
+    await expect(page).toHaveURL(new RegExp(`${key}=${value}\\b`));
     await page.goBack();
   }
   await runSql(page, "SELECT 2");
