@@ -40,4 +40,5 @@ def relay(port: int, bits_per_s: float, round_trip_s: float) -> Iterator[socket.
             arguments = (*ends, bits_per_s, round_trip_s / 2)
             threading.Thread(target=carry, args=arguments, daemon=True).start()
         yield near
-        server.shutdown(socket.SHUT_RDWR)
+        with suppress(OSError):  # The server may have closed it.
+            server.shutdown(socket.SHUT_RDWR)
