@@ -59,7 +59,7 @@ def test_the_wheel_needs_nothing_of_the_system(clean):
     (daemon,) = clean.folder.glob("venv/lib/*/site-packages/tracespool/bin/trace_processor")
     (clean.folder / "ctf").mkdir()
     Trace("ust").write(clean.folder / "ctf", [event(5, "app:tick", {"vtid": 4})])
-    log = clean.run(daemon, "-Q", "SELECT name FROM slice", "ctf", LD_DEBUG="libs")
+    log = clean.run(daemon, "-Q", "SELECT name FROM ftrace_event", "ctf", LD_DEBUG="libs")
     loaded = re.findall(r"calling init: (.+)", log)
     assert "app:tick" in log and any(path.endswith("-ctf.so") for path in loaded)
     outside = [os.path.basename(path) for path in loaded if not path.startswith(str(clean.folder))]
