@@ -16,12 +16,11 @@ import { Await, Empty, useAsync, useSettled } from "../widgets/async";
 import {
   filterOf,
   LEVELS,
-  loadCount,
+  loadListing,
   loadSources,
   logLevel,
   logSource,
   logText,
-  within,
 } from "./entries";
 import { List, type Optional } from "./list";
 
@@ -133,7 +132,7 @@ function Loaded({ trace, sources }: { trace: Trace; sources: Sources }) {
   const id = selected?.kind === "log" ? selected.id : -1;
   const filter = useMemo(() => filterOf(source, level, words), [source, level, words]);
   const found = useAsync(
-    (signal) => loadCount(trace, within(filter, span), id, signal),
+    (signal) => loadListing(trace, filter, span ?? trace, id, signal),
     [trace, filter, span],
   );
   const histogram = useAsync(
@@ -158,7 +157,7 @@ function Loaded({ trace, sources }: { trace: Trace; sources: Sources }) {
       <Await on={found}>
         {(list) =>
           list.count ? (
-            <List trace={trace} {...list} columns={columnsOf(sources)} words={words} />
+            <List trace={trace} listing={list} columns={columnsOf(sources)} words={words} />
           ) : (
             <Empty title="No entry passes the filters">
               {span && "Only the time that the timeline shows is searched."}

@@ -11,7 +11,7 @@ import { select, selectedEvent, showEvent } from "../timeline/state";
 import { clamp } from "../timeline/viewport";
 import { Failure, useAsync } from "../widgets/async";
 import { useSize } from "../widgets/size";
-import { type Entry, type Filter, loadPage, PAGE_ROWS } from "./entries";
+import { type Entry, type Listing, loadPage, PAGE_ROWS } from "./entries";
 
 const ROW_HEIGHT = 22;
 const TALLEST = 4_000_000;
@@ -22,10 +22,7 @@ const TITLES = { source: "Source", level: "Level", tag: "Tag", pid: "Process" };
 
 interface ListProps {
   trace: Trace;
-  filter: Filter;
-  count: number;
-  /** The row to start at. */
-  before: number;
+  listing: Listing;
   columns: Optional[];
   words: string;
 }
@@ -51,7 +48,7 @@ function Line({ entry, index, list }: { entry?: Entry; index: number; list: List
       onDblClick={() => showEvent({ kind: "log", id })}
     >
       <span role="gridcell" class="number muted">
-        {formatTime(ts - list.trace.start)}
+        {formatTime(ts - list.trace.start).replace(/ \d+ s$/, " s")}
       </span>
       {list.columns.map((column) => (
         <span role="gridcell" class={`logs-${column}`} title={entry[column]}>
@@ -66,13 +63,14 @@ function Line({ entry, index, list }: { entry?: Entry; index: number; list: List
 }
 
 export function List(props: ListProps) {
-  const { trace, filter, count, before, columns } = props;
+  const { trace, listing, columns } = props;
+  const { count, before } = listing;
   const scroller = useRef<HTMLDivElement>(null);
   const { height } = useSize(scroller);
   const fitting = Math.max(Math.floor(height / ROW_HEIGHT) - 1, 1);
   const last = Math.max(count - fitting, 0);
   const [wanted, setWanted] = useState(0);
-  useLayoutEffect(() => setWanted(Math.max(before - 5, 0)), [filter]);
+  useLayoutEffect(() => setWanted(Math.max(before - 5, 0)), [listing]);
   const first = Math.floor(Math.min(wanted, last));
 
   const travel = Math.min(last * ROW_HEIGHT, TALLEST);
@@ -84,10 +82,10 @@ export function List(props: ListProps) {
     shownTop.current = element?.scrollTop ?? 0;
   }, [wanted, last, height]);
 
-  const pages = useMemo(() => new Map<number, Entry[]>(), [filter]);
+  const pages = useMemo(() => new Map<number, Entry[]>(), [listing]);
   const pageOf = (index: number) => Math.floor(clamp(index, 0, count - 1) / PAGE_ROWS);
   const load = async (page: number, signal?: AbortSignal) => {
-    const entries = pages.get(page) ?? (await loadPage(trace, filter, page, signal));
+    const entries = pages.get(page) ?? (await loadPage(trace, listing, page, signal));
     pages.delete(page); // The map is in order of use.
     pages.set(page, entries);
     for (const old of pages.keys()) if (pages.size > PAGES_KEPT) pages.delete(old);
@@ -115,7 +113,8 @@ export function List(props: ListProps) {
     );
     cursor.current = index;
     setWanted((old) => clamp(Math.min(old, last), index - fitting + 1, index));
-    const entry = (await load(pageOf(index)))[index % PAGE_ROWS];
+    // The page is in sight now, so a failure to load it is shown.
+    const entry = (await load(pageOf(index)).catch(() => []))[index % PAGE_ROWS];
     if (entry && cursor.current === index) select({ kind: "log", id: entry.id });
   };
   useKeys({

@@ -50,8 +50,8 @@ function Fields({ title, fields }: { title?: string; fields: Field[] }) {
             <dt>{label}</dt>
             <dd>
               {link ? (
-                <button class="link" onClick={() => showEvent(link)}>
-                  {value}
+                <button class="link" title={value || ""} onClick={() => showEvent(link)}>
+                  <span>{value}</span>
                 </button>
               ) : (
                 value

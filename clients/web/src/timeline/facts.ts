@@ -37,6 +37,7 @@ const TRACK = {
   /** These two are 0 for a counter. */
   depths: num,
   slices: num,
+  points: num,
   low: num,
   /** Null for slices. */
   high: id,
@@ -45,12 +46,12 @@ const TRACK = {
 const TRACKS = `
   SELECT t.id, t.name, t.type, parent.name AS parent, t.track_group_id AS lanesOf,
     ifnull(tt.utid, tc.utid) AS utid, ifnull(pt.upid, pc.upid) AS upid,
-    extract_arg(t.dimension_arg_set_id, 'cpu') AS cpu, depths, slices, low, c.unit,
+    extract_arg(t.dimension_arg_set_id, 'cpu') AS cpu, depths, slices, points, low, c.unit,
     iif(t.type = 'cpu_idle', ifnull(deepest, 0), high) AS high
   FROM track t
   LEFT JOIN (SELECT track_id AS id, max(depth) + 1 AS depths, count(*) AS slices
              FROM slice GROUP BY track_id) s ON s.id = t.id
-  LEFT JOIN (SELECT track_id AS id, min(value) AS low, max(value) AS high,
+  LEFT JOIN (SELECT track_id AS id, count(*) AS points, min(value) AS low, max(value) AS high,
                max(iif(value < ${NOT_IDLE}, value, NULL)) AS deepest
              FROM counter GROUP BY track_id) v ON v.id = t.id
   LEFT JOIN track parent ON parent.id = t.parent_id

@@ -1,5 +1,6 @@
 // What the pointer, the wheel and the keys do to the scene.
 import { isTyping } from "../app/keys";
+import { errorOf } from "../widgets/async";
 import { eventAt } from "./events";
 import { markAt } from "./looks";
 import { stripsOf } from "./paint";
@@ -30,11 +31,15 @@ export function eventNear(scene: Scene, { x, y }: Spot): EventId | null {
   return kind && mark ? { kind, id: mark.id } : null;
 }
 
-async function click(scene: Scene, spot: Spot): Promise<void> {
+function click(scene: Scene, spot: Spot): void {
   const row = scene.rowAt(spot.y)?.row;
   if (row?.isHeading) return scene.toggleGroup(row.group);
-  const ts = scene.scale.value.time(spot.x);
-  select(eventNear(scene, spot) ?? (row?.track ? await eventAt(scene.trace, row.track, ts) : null));
+  const near = eventNear(scene, spot);
+  if (near || !row?.track) return select(near);
+  eventAt(scene.trace, row.track, scene.scale.value.time(spot.x)).then(
+    select,
+    (thrown: unknown) => (scene.tiles.error.value = errorOf(thrown)),
+  );
 }
 
 /** The keys of the rows from a height in the layout to one on the canvas. */
@@ -95,7 +100,7 @@ export function onPointerDown(scene: Scene, event: PointerEvent): void {
       pan(scene.trace, (from.x - x) / scale.width, scale.span);
       scene.scrollTop.value = Math.max(scrollTop + from.y - y, 0);
     };
-    return followDrag(event, move, (wasDragged) => wasDragged || void click(scene, from));
+    return followDrag(event, move, (wasDragged) => wasDragged || click(scene, from));
   }
   const anchor = scale.time(from.x);
   const top = heightInLayout(scene, from.y);
@@ -106,7 +111,7 @@ export function onPointerDown(scene: Scene, event: PointerEvent): void {
   };
   followDrag(event, move, (wasDragged) => {
     if (wasDragged) select(scene.draft.value);
-    else void click(scene, from);
+    else click(scene, from);
     scene.draft.value = null;
   });
 }

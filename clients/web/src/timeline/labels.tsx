@@ -22,7 +22,7 @@ function Name({ name, note }: { name: string; note: string }) {
 
 function TrackLabel({ row, track }: { row: Row; track: Track }) {
   const isPinned = pinnedKeys.value.includes(track.key);
-  const owner = row.isPinned && track.utid === undefined && row.group.note ? row.group.name : "";
+  const owner = row.isPinned && row.group.summary ? row.group.name : "";
   const { name, note, aspect } = track;
   return (
     <div class="timeline-track" title={titleOf(track)}>

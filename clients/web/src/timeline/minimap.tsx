@@ -9,7 +9,7 @@ import { useSize } from "../widgets/size";
 import { usePainting } from "./canvas";
 import { followDrag, spotOf, wheelFactor } from "./gestures";
 import { Pen } from "./pen";
-import { ticksOf } from "./ruler";
+import { paintLabels, ticksOf } from "./ruler";
 import { extentOf, pan, Scale, show, shownSpan, zoom } from "./viewport";
 
 const BINS = 400n;
@@ -48,11 +48,9 @@ function paint(pen: Pen, trace: Trace, scale: Scale, histograms: (Histogram | un
       pen.box(bin * width, (bin + 1) * width, pen.height - bar, bar);
     }
   }
-  pen.color = colorOf("muted");
-  for (const { x, label } of ticksOf(scale, trace.start)) {
-    pen.faded(0.5, () => pen.box(x, x, 2, 10));
-    pen.text(label, x + 5, 7);
-  }
+  const ticks = ticksOf(scale, trace.start);
+  paintLabels(pen, ticks, 7);
+  pen.faded(0.5, () => ticks.forEach(({ x }) => pen.box(x, x, 2, 10)));
   if (!timeWindow.value) return;
   const shown = shownSpan(trace);
   const [left, right] = [scale.x(shown.start), scale.x(shown.end)];

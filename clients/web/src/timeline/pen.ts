@@ -54,18 +54,22 @@ export class Pen {
 
   /** Cut, with an ellipsis, to fit `room`. */
   text(text: string, x: number, middle: number, room = Infinity): void {
-    const { width } = this.context.measureText(text);
-    if (width > room) {
-      const letters = Math.floor(((room - 8) / width) * text.length);
+    let shown = text;
+    for (let letters = text.length, width; (width = this.widthOf(shown)) > room;) {
+      letters = Math.min(Math.floor((letters * room) / width), letters - 1);
       if (letters < 2) return;
-      text = `${text.slice(0, letters)}…`;
+      shown = `${text.slice(0, letters)}…`;
     }
-    this.context.fillText(text, this.snap(x), this.snap(middle + 0.5), Math.min(room, width + 9));
+    this.context.fillText(shown, this.snap(x), this.snap(middle + 0.5));
+  }
+
+  widthOf(text: string): number {
+    return this.context.measureText(text).width;
   }
 
   /** Text on a plate of its own. `align` is 0 to start at `x`, 0.5 to centre and 1 to end there. */
   tag(text: string, x: number, middle: number, align: number, ink: string, plate: string): void {
-    const width = this.context.measureText(text).width + 8;
+    const width = this.widthOf(text) + 8;
     const left = Math.max(0, Math.min(x - width * align, this.width - width));
     this.color = plate;
     this.context.beginPath();

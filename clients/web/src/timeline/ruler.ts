@@ -38,12 +38,18 @@ export function ticksOf(scale: Scale, origin: bigint): Tick[] {
   return ticks;
 }
 
+export function paintLabels(pen: Pen, ticks: Tick[], middle: number): void {
+  pen.color = colorOf("muted");
+  for (const { x, label } of ticks)
+    if (x >= 0 && x + 5 + pen.widthOf(label) <= pen.width) pen.text(label, x + 5, middle);
+}
+
 export function paintRuler(pen: Pen, ticks: Tick[], height: number): void {
   pen.color = colorOf("background");
   pen.box(0, pen.width, 0, height);
   pen.color = colorOf("border");
   pen.box(0, pen.width, height - pen.hair, pen.hair);
   for (const { x } of ticks) pen.box(x, x, 5, height - 5);
-  pen.color = colorOf("muted");
-  for (const { x, label } of ticks) if (x >= 0) pen.text(label, x + 5, height / 2);
+
+  paintLabels(pen, ticks, height / 2);
 }

@@ -15,6 +15,8 @@ const ROWS_PER_VIEW = 20_000;
 const ROWS_KEPT = 150_000;
 /** Fetched on each side, as a share of the window, so that a pan shows no gap. */
 const MARGIN = 0.08;
+/** Beyond this, a tile lacks labels that there is room for. */
+const MOST_STRETCH = 1.7;
 const UNITS_PER_STEP = 16n;
 /** A counter's row has about twice the bytes of a slice's. */
 const POINT_COST = 2;
@@ -28,6 +30,7 @@ export interface Need {
 interface Kept {
   /** What it was fetched for, apart from time. */
   variant: string;
+  nsPerPixel: number;
   /** The latest tile, and the widest, which fills in around it until the next arrives. */
   latest: Tile;
   widest: Tile;
@@ -41,10 +44,10 @@ const variantOf = ({ track, isOpen }: Wish, { search }: Need) =>
 
 const costOf = (tile: Tile) => tile.marks.length + POINT_COST * tile.points.length;
 
-/** The most rows that a track can bring for each step. */
-function costPerStep({ track, isOpen }: Wish): number {
-  if (track.counter) return POINT_COST;
-  return (isOpen ? track.lanes : track.parts.length) * (track.source.layers ?? 1);
+/** The most that a track can cost in so many steps. */
+function boundOf({ track, isOpen }: Wish, steps: number): number {
+  const lanes = (isOpen ? track.lanes : track.parts.length) * (track.source.layers ?? 1);
+  return Math.min(lanes * steps, track.rows ?? Infinity) * (track.counter ? POINT_COST : 1);
 }
 
 /** Steps come from a fixed ladder, and start at their own multiples, so a pan does not shimmer. */
@@ -83,7 +86,9 @@ export class Tiles {
     return need.wishes.filter((wish) => {
       const kept = this.kept.get(wish.track);
       if (kept?.variant !== variantOf(wish, need)) return true;
-      return !covers(kept.latest, need.scale.span) || kept.latest.step > step;
+      const { span, nsPerPixel } = need.scale;
+      const isStretched = kept.nsPerPixel > MOST_STRETCH * nsPerPixel;
+      return isStretched || !covers(kept.latest, span) || kept.latest.step > step;
     });
   }
 
@@ -113,8 +118,10 @@ export class Tiles {
   }
 
   private firstStep({ wishes, scale }: Need): bigint {
-    const cost = wishes.reduce((total, wish) => total + costPerStep(wish), 0);
-    const steps = Math.min(ROWS_PER_VIEW / cost / (1 + 2 * MARGIN), Math.max(scale.width, 1));
+    const bound = (steps: number) =>
+      wishes.reduce((total, wish) => total + boundOf(wish, steps * (1 + 2 * MARGIN)), 0);
+    let steps = Math.max(scale.width, 1);
+    while (steps > 1 && bound(steps) > ROWS_PER_VIEW) steps *= 0.95;
     return stepFor(lengthOf(scale.span) / steps);
   }
 
@@ -133,7 +140,6 @@ export class Tiles {
     for (let need = this.need; need; need = this.need) {
       const isRefinement = this.isFresh(need);
       if (!isRefinement) spent = 0;
-      else if (spent === 0) break;
       const step = isRefinement ? this.finerStep(need, spent) : this.firstStep(need);
       if (step === undefined) break;
       this.request = { controller, need, isRefinement };
@@ -157,18 +163,19 @@ export class Tiles {
     const order = { wishes, grid, nsPerPixel, search: need.search };
     const tiles = await fetchTiles(this.trace, order, signal);
     signal.throwIfAborted();
-    wishes.forEach((wish, i) => tiles[i] && this.keep(wish.track, variantOf(wish, need), tiles[i]));
+    wishes.forEach((wish, i) => tiles[i] && this.keep(wish, need, tiles[i]));
     this.forgetOldest(need);
     this.error.value = null;
     this.version.value++;
     return tiles.reduce((total, tile) => total + costOf(tile), 0);
   }
 
-  private keep(track: Track, variant: string, latest: Tile): void {
+  private keep(wish: Wish, need: Need, latest: Tile): void {
+    const [{ track }, { nsPerPixel }, variant] = [wish, need.scale, variantOf(wish, need)];
     const old = this.kept.get(track);
     const isWider = old?.variant === variant && lengthOf(old.widest) > lengthOf(latest);
     this.kept.delete(track); // The map is in order of age.
-    this.kept.set(track, { variant, latest, widest: isWider ? old.widest : latest });
+    this.kept.set(track, { variant, nsPerPixel, latest, widest: isWider ? old.widest : latest });
   }
 
   private forgetOldest({ wishes }: Need): void {

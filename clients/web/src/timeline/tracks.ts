@@ -22,6 +22,8 @@ export interface Track {
   source: sources.Source;
   parts: Part[];
   lanes: number;
+  /** How many events it has, if that is known. */
+  rows?: number;
   /** Chooses the colour of a graph. */
   tone: number;
   utid?: number;
@@ -99,7 +101,10 @@ function plainTrack(key: string, name: string, source: sources.Source, part: num
 }
 
 function nameOf({ name, parent, type, cpu, utid, upid }: TrackFacts): string {
-  const own = name || (utid === null && upid === null ? type.replaceAll("_", " ") : "Events");
+  const words = type.replace(/^legacy_(chrome_)?/, "").replaceAll("_", " ");
+  const own =
+    name ||
+    (utid === null && upid === null ? words.replace(/^./, (c) => c.toUpperCase()) : "Events");
   if (cpu !== null && !/cpu ?\d/i.test(own))
     return `CPU ${cpu} ${type.startsWith("cpu_") ? type.slice(4).replaceAll("_", " ") : own}`;
   return parent && parent !== own ? `${parent} › ${own}` : own;
@@ -113,12 +118,12 @@ function stack(first: TrackFacts, all: TrackFacts[]): Track {
     const unit = first.unit || (UNITS[first.type] ?? "");
     const counter = { low: isIdle ? -1 : first.low, high: first.high, unit };
     const source = isIdle ? sources.IDLE_STATES : sources.COUNTERS;
-    return { ...track, source, counter, tone: hashOf(first.name) };
+    return { ...track, source, counter, rows: first.points, tone: hashOf(first.name) };
   }
   let lanes = 0;
   const parts = all.map(({ id, depths }) => ({ key: id, lane: (lanes += depths) - depths }));
   const source = first.type.endsWith("_frame_timeline") ? sources.FRAMES : sources.SLICES;
-  return { ...track, source, parts, lanes };
+  return { ...track, source, parts, lanes, rows: sum(all.map(({ slices }) => slices)) };
 }
 
 const isThreadsOwn = (facts: TrackFacts) => facts.utid !== null && !facts.name && facts.depths > 0;
@@ -143,6 +148,12 @@ function tracksOf(all: TrackFacts[] = []): Track[] {
     .map(({ track, rank }) => (rank === -3 ? { ...track, name: "" } : track));
 }
 
+/** A pid or tid, unless the name has it already, or the importer made it up for a named one. */
+function noteOf(name: string, id: number): string {
+  const isMadeUp = name !== "" && id >= 2 ** 32;
+  return isMadeUp || (id > 99 && name.split(/\D+/).includes(String(id))) ? "" : String(id);
+}
+
 function tracksOfThread(thread: ThreadFacts, owned: TrackFacts[] | undefined): Track[] {
   const { utid, tid } = thread;
   const tracks = [
@@ -151,7 +162,13 @@ function tracksOfThread(thread: ThreadFacts, owned: TrackFacts[] | undefined): T
     ...tracksOf(owned),
   ];
   const name = thread.name || "Thread";
-  return tracks.map((track) => ({ ...track, name, note: String(tid), aspect: track.name, utid }));
+  return tracks.map((track) => ({
+    ...track,
+    name,
+    note: noteOf(name, tid),
+    aspect: track.name,
+    utid,
+  }));
 }
 
 /** What makes one owner busier than another, weightiest first. */
@@ -184,9 +201,11 @@ function groupsOfProcesses(facts: Facts): Group[] {
     const activity = activityOf(threads, ofProcess.get(upid));
     const own = tracksOf(ofProcess.get(upid));
     const threadTracks = threads
-      .map((thread) => ({ thread, activity: activityOf([thread]) }))
-      .sort((a, b) => +b.thread.isMain - +a.thread.isMain || busiestFirst(a.activity, b.activity))
-      .flatMap(({ thread }) => tracksOfThread(thread, ofThread.get(thread.utid)));
+      .toSorted(
+        (a, b) =>
+          +b.isMain - +a.isMain || b.cpuTime - a.cpuTime || b.samples - a.samples || a.tid - b.tid,
+      )
+      .flatMap((thread) => tracksOfThread(thread, ofThread.get(thread.utid)));
     const source = SUMMARIES[activity.findIndex(Boolean)];
     const group: Group = {
       key: `p${upid}`,
@@ -203,7 +222,7 @@ function groupsOfProcesses(facts: Facts): Group[] {
     return { group, activity };
   };
   return [
-    ...facts.processes.map(({ upid, name, pid }) => groupOf(upid, name, String(pid))),
+    ...facts.processes.map(({ upid, name, pid }) => groupOf(upid, name, noteOf(name, pid))),
     groupOf(sources.KERNEL, "Kernel threads", ""),
     groupOf(sources.NO_PROCESS, "Threads of unknown processes", ""),
   ]
