@@ -21,6 +21,7 @@ from typing import Any
 
 import pytest
 
+from tests.direct import query_maker
 from tests.support import protobuf, rpc_client, shell
 
 PIECE_BYTES = 4 << 10
@@ -34,7 +35,11 @@ CTF_EVENTS = """
     SELECT group_concat(key || '=' || ifnull(int_value, string_value), ' ')
     FROM args WHERE arg_set_id = e.arg_set_id)) AS line
   FROM ftrace_event e LIMIT 20000"""
-TESTS = ["tests/import", "tests/kernel", "tests/load", "tests/symbols", "tests/sql", "tests/rpc"]
+TESTS = [
+    *(f"tests/{name}" for name in ("import", "kernel", "symbols", "sql", "rpc")),
+    *(f"tests/load/test_{name}.py" for name in ("archives", "captures", "load_input")),
+    "tests/server/test_stdio.py",
+]
 
 
 def packets(trace: bytes) -> Iterator[bytes]:
@@ -72,7 +77,7 @@ def pieces(data: bytes) -> Iterator[bytes]:
 def ctf_text(metadata: bytes) -> bytes:
     """Metadata without its packets, whose sizes a mutation would break."""
     text = b""
-    while metadata.startswith(CTF_METADATA_MAGIC):
+    while metadata.startswith(CTF_METADATA_MAGIC) and len(metadata) >= CTF_METADATA_HEADER_BYTES:
         content_bits, packet_bits = struct.unpack_from("<II", metadata, 24)
         text += metadata[CTF_METADATA_HEADER_BYTES : content_bits // 8]
         metadata = metadata[max(1, packet_bits // 8) :]
@@ -130,6 +135,11 @@ class Seeds:
             else:
                 self.keep_capture(data)
 
+    def keep_queries(self) -> None:
+        for script in (self.out / "sql").iterdir():
+            for query in re.findall(rb"\b(?:SELECT|WITH) [^;]*", script.read_bytes()):
+                self.keep("query", b" ".join(query.split()))
+
     def watch_tests(self) -> None:
         run, frame = shell.run, rpc_client.frame
         recent: list[bytes] = []
@@ -158,12 +168,16 @@ def main(out: str, *folders: str) -> None:
     for folder in folders:
         seeds.keep_path(Path(folder))
     seeds.keep("rpc", protobuf.field(1, "SELECT * FROM stats"))  # The body of POST /query.
+    maker = query_maker.QueryMaker(0)
+    for _ in range(400):
+        seeds.keep("query", maker.query()[0].encode())
     for place in range(0, 1 << 16, 1 << 10):
         seeds.keep("cache", struct.pack("<IIQ", place, 0, 1) + bytes(place >> 10 & 7))
     seeds.watch_tests()
     with tempfile.TemporaryDirectory() as made:
-        pytest.main(["--quiet", f"--basetemp={made}", *TESTS])
+        pytest.main(["--quiet", "--tb=no", f"--basetemp={made}", *TESTS])
         seeds.keep_path(Path(made))
+    seeds.keep_queries()
 
 
 if __name__ == "__main__":
