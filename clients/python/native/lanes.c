@@ -2,6 +2,10 @@
  */
 #include "lanes.h"
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 #ifdef _MSC_VER
 #include <intrin.h>
 static inline unsigned count_trailing_zeros(uint64_t word) {
@@ -58,9 +62,11 @@ static bool extend_lane(lane_table *table, lane *to, cell_type type, column_type
     return resize(table, &to->words, words_size);
   }
   size_t count = 0;
+  unsigned byte = bits[first / 8];
   for (size_t row = first; row < end; row++, column.types += column.stride) {
     unsigned is_own = *column.types == type;
-    bits[row / 8] |= (uint8_t)(is_own << row % 8);
+    byte = (row % 8 ? byte : 0) | is_own << row % 8;
+    bits[row / 8] = (uint8_t)byte;
     count += is_own;
   }
   to->cell_count += count;
@@ -68,11 +74,27 @@ static bool extend_lane(lane_table *table, lane *to, cell_type type, column_type
          (type < CELL_TEXT || to->data.capacity || table->grow(table, &to->data, 1));
 }
 
-static bool extend_column(lane_table *table, lane *lanes, column_types column) {
+/* Of this column and the next seven, a byte for each that is 0 if its rows are all of one type. */
+static uint64_t find_changes(column_types column, const uint8_t *end) {
+  uint64_t first = 0;
+  uint64_t changes = 0;
+  for (size_t row = 0; row < column.count; row++, column.types += column.stride) {
+    uint64_t types = 0;
+    if ((size_t)(end - column.types) >= sizeof types)
+      memcpy(&types, column.types, sizeof types);
+    else
+      for (size_t i = 0; column.types + i < end; i++) types |= (uint64_t)column.types[i] << 8 * i;
+    if (row == 0) first = types;
+    changes |= types ^ first;
+  }
+  return changes;
+}
+
+static bool extend_column(lane_table *table, lane *lanes, column_types column, bool changes) {
   static const uint8_t type_bits[256] = {
       0, 1 << CELL_NULL, 1 << CELL_INTEGER, 1 << CELL_REAL, 1 << CELL_TEXT, 1 << CELL_BLOB};
   unsigned seen = 0;
-  for (size_t row = 0; row < column.count; row++)
+  for (size_t row = 0; row < (changes ? column.count : 1); row++)
     seen |= type_bits[column.types[row * column.stride]];
   for (size_t i = 0; i < LANES_PER_COLUMN; i++) {
     unsigned bit = 1U << lane_type(i);
@@ -98,6 +120,30 @@ static inline bool take_integer(wire_span *from, uint64_t *out) {
   return true;
 }
 
+/* Most texts are short, and calls to memchr and memcpy would cost more than their work. */
+static inline bool take_short_text(wire_span *texts, lane_buffer *to) {
+#ifdef __SSE2__
+  enum { STEP = sizeof(__m128i), MOST = 2 * STEP };
+  const uint8_t *from = texts->at;
+  const size_t start = to->size;
+  if (wire_size(*texts) < MOST || to->capacity - start < MOST) return false;
+  __m128i low = _mm_loadu_si128((const __m128i *)from);
+  __m128i high = _mm_loadu_si128((const __m128i *)(from + STEP));
+  unsigned nuls = (unsigned)_mm_movemask_epi8(_mm_cmpeq_epi8(low, _mm_setzero_si128())) |
+                  (unsigned)_mm_movemask_epi8(_mm_cmpeq_epi8(high, _mm_setzero_si128())) << STEP;
+  if (!nuls) return false;
+  uint8_t *into = to->bytes + start;
+  _mm_storeu_si128((__m128i *)into, low);
+  _mm_storeu_si128((__m128i *)(into + STEP), high);
+  texts->at = from + count_trailing_zeros(nuls) + 1;
+  to->size = start + count_trailing_zeros(nuls);
+  return true;
+#else
+  (void)texts, (void)to;
+  return false;
+#endif
+}
+
 static inline bool fill_bytes(lane_table *table, cell_reader *reader, cell_type type, lane *to,
                               size_t row) {
   wire_span bytes;
@@ -111,6 +157,7 @@ static inline bool fill_bytes(lane_table *table, cell_reader *reader, cell_type 
 }
 
 static bool fill_rows(lane_table *table, cell_reader reader) {
+  enum { TEXT_LANE = CELL_TEXT - CELL_INTEGER };
   lane *const first = table->lanes;
   const lane *const end = first + table->width * LANES_PER_COLUMN;
   const uint8_t *types = reader.types.at;
@@ -119,6 +166,8 @@ static bool fill_rows(lane_table *table, cell_reader reader) {
       cell_type type = *types++;
       if (type == CELL_INTEGER) {
         if (!take_integer(&reader.integers, &words_of(&lanes->words)[row])) return false;
+      } else if (type == CELL_TEXT && take_short_text(&reader.texts, &lanes[TEXT_LANE].data)) {
+        words_of(&lanes[TEXT_LANE].words)[row + 1] = lanes[TEXT_LANE].data.size;
       } else if (type == CELL_TEXT || type == CELL_BLOB) {
         if (!fill_bytes(table, &reader, type, &lanes[type - CELL_INTEGER], row)) return false;
       } else if (type == CELL_REAL) {
@@ -149,10 +198,13 @@ bool lanes_append(lane_table *table, wire_span batch) {
   if (!cells_open(batch, table->width, &reader)) return false;
   if (!wire_size(reader.types)) return cells_are_spent(&reader);
   const size_t count = wire_size(reader.types) / table->width;
-  for (size_t i = 0; i < table->width; i++)
-    if (!extend_column(table, &table->lanes[i * LANES_PER_COLUMN],
-                       (column_types){reader.types.at + i, count, table->width}))
+  uint64_t changes = 0;
+  for (size_t i = 0; i < table->width; i++) {
+    column_types column = {reader.types.at + i, count, table->width};
+    changes = i % 8 ? changes >> 8 : find_changes(column, reader.types.end);
+    if (!extend_column(table, &table->lanes[i * LANES_PER_COLUMN], column, changes & 0xFF))
       return false;
+  }
   if (!fill_rows(table, reader)) return false;
   table->row_count += count;
   end_null_rows(table, table->row_count - count);

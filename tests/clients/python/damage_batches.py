@@ -12,7 +12,7 @@ NULL, INTEGER, REAL, TEXT, BLOB = range(1, 6)
 
 
 def make_cell(dice, kind):
-    data = dice.randbytes(dice.choice([0, 1, 3, 200]))
+    data = dice.randbytes(dice.choice([0, 1, 3, 15, 16, 31, 32, 200]))
     return {
         NULL: None,
         INTEGER: dice.choice([0, -1, 2**63 - 1, -(2**63), dice.getrandbits(dice.randrange(63))]),
@@ -85,7 +85,7 @@ def outcome(function, *arguments):
 def main(rounds):
     dice, refused = random.Random(1), 0
     for _ in range(rounds):
-        width = dice.randrange(1, 5)
+        width = dice.choice([1, 2, 3, 4, 11])
         (first, head), (second, tail) = make_batch(dice, width), make_batch(dice, width)
         for decode in (through_cells, through_lanes):
             assert outcome(decode, (first, second), width) == repr(head + tail)

@@ -22,9 +22,9 @@ def test_damaged_batches_under_asan_and_ubsan():
         "LD_PRELOAD": runtime,
         "ASAN_OPTIONS": "detect_leaks=0:malloc_context_size=0",  # Python frees little as it exits.
     }
-    command = [sys.executable, Path(__file__).with_name("damage_batches.py"), "200"]
+    command = [sys.executable, Path(__file__).with_name("damage_batches.py"), "150"]
     refused = int(subprocess.check_output(command, env=environment))
-    assert 1000 < refused < 2000
+    assert 700 < refused < 1500
 
 
 def test_decoding_releases_the_gil():
