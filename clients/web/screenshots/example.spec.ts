@@ -1,7 +1,9 @@
-// Takes the pictures in docs/images, of the example. `pngquant` makes them small.
+// Takes the pictures in docs/images, of the example and of a profile of loading many copies of it.
+// It needs perf and pngquant.
 import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
 
-import { expect, REPOSITORY, sql, test } from "../tests/harness";
+import { BINARY, expect, fixture, REPOSITORY, sql, test } from "../tests/harness";
 
 const EXAMPLE = "docs/example-trace.json";
 
@@ -17,23 +19,25 @@ async function save(page, name: string) {
 }
 
 test("timeline", async ({ page, open }) => {
-  const [{ id, name }] = await sql(EXAMPLE, "SELECT id, name FROM slice ORDER BY dur DESC LIMIT 1");
-  await open(EXAMPLE, `slice=${id}`);
-  await expect(page.getByText(name).first()).toBeVisible();
+  const [slice] = await sql(EXAMPLE, "SELECT id, ts, name FROM slice ORDER BY dur DESC LIMIT 1");
+  await page.setViewportSize({ width: 1200, height: 490 });
+  await open(EXAMPLE, `slice=${slice.id}&window=${slice.ts - 7e8}~${slice.ts + 9e8}`);
+  await expect(page.getByText(slice.name).first()).toBeVisible();
   await save(page, "timeline");
 });
 
 test("flame graph", async ({ page, open }) => {
-  await page.setViewportSize({ width: 1200, height: 480 });
+  const example = JSON.parse(readFileSync(EXAMPLE, "utf8"));
+  const events = Array.from({ length: 1500 }, (_, pid) =>
+    (example.traceEvents ?? example).map((event) => ({ ...event, pid })),
+  );
+  const load = [BINARY, fixture("large.json", events.flat()), "--threads", "1", "-Q", "SELECT 1"];
+  const record = ["record", "-e", "cpu-clock:u", "-F", "4000", "--call-graph", "dwarf,16384"];
+  execFileSync("perf", [...record, "-o", "build/perf.data", "--", ...load]);
+
   await page.emulateMedia({ colorScheme: "dark" });
-  await open(EXAMPLE, "view=flame");
-  await page.getByRole("grid", { name: "Functions" }).getByText("compile").click();
+  await open("build/perf.data");
+  await page.getByRole("grid", { name: "Functions" }).getByRole("row").nth(2).click();
   await expect(page.getByRole("grid", { name: "Callers" })).toBeVisible();
-  const divider = await page.getByRole("separator").boundingBox();
-  await page.mouse.move(600, divider.y + 3);
-  await page.mouse.down();
-  await page.mouse.move(600, 250);
-  await page.mouse.up();
-  await page.getByRole("img", { name: "Flame graph" }).hover({ position: { x: 80, y: 28 } });
   await save(page, "flame-graph");
 });

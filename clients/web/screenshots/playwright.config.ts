@@ -5,5 +5,5 @@ import tests from "../playwright.config";
 export default defineConfig(tests, {
   testDir: ".",
   outputDir: "../test-results",
-  use: { viewport: { width: 1200, height: 620 } },
+  use: { viewport: { width: 1200, height: 720 } },
 });

@@ -71,7 +71,7 @@ test("rows come as they are scrolled to, even after the daemon has dropped the q
   page,
   open,
 }) => {
-  const daemon = await open(["--client-timeout", "1", EXAMPLE], "view=sql");
+  const daemon = await open(["--client-timeout", "2", EXAMPLE], "view=sql");
   await runSql(page, `${counting()} SELECT i, hex(randomblob(5000)) FROM n`);
   await expect(outcome(page)).toContainText("rows so far");
   // The browser does not read on by itself, so the daemon sees a stalled reader.

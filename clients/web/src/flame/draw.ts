@@ -5,6 +5,7 @@ import type { Node } from "./queries";
 
 export const LEVEL_HEIGHT = 19;
 const PADDING = 4;
+const PRUNED = "Many small frames";
 
 export interface Look {
   isOfSlices: boolean;
@@ -53,6 +54,21 @@ function fitted(context: CanvasRenderingContext2D, names: string[], room: number
   return label.length > 1 ? `${label}…` : "";
 }
 
+/** The children that are too narrow to draw, as one block, lest they look like self time. */
+function drawPruned(context: CanvasRenderingContext2D, frame: Frame, width: number, top: number) {
+  const { node, left, childrenEnd } = frame;
+  const share = (frame.width * node.pruned_weight) / node.total_weight;
+  const size = Math.min(share, left + frame.width - childrenEnd) * width - 1;
+  if (!(size >= 1)) return;
+  const x = Math.round(childrenEnd * width);
+  const y = (node.depth + 1) * LEVEL_HEIGHT - top;
+  context.fillStyle = colorOf("rule");
+  context.fillRect(x, y, size, LEVEL_HEIGHT - 1);
+  context.fillStyle = colorOf("muted");
+  if (context.measureText(PRUNED).width < size - 2 * PADDING)
+    context.fillText(PRUNED, x + PADDING, y + LEVEL_HEIGHT / 2);
+}
+
 /** Draws the levels that are in sight when the graph is scrolled down by `top`. */
 export function draw(
   canvas: HTMLCanvasElement,
@@ -69,8 +85,8 @@ export function draw(
   context.textBaseline = "middle";
   context.strokeStyle = colorOf("text");
 
-  const first = Math.floor(top / LEVEL_HEIGHT);
-  for (const level of graph.levels.slice(first, first + Math.ceil(height / LEVEL_HEIGHT) + 1)) {
+  const first = Math.max(Math.floor(top / LEVEL_HEIGHT) - 1, 0);
+  for (const level of graph.levels.slice(first, first + Math.ceil(height / LEVEL_HEIGHT) + 2)) {
     for (const frame of level) {
       const { node } = frame;
       const x = Math.round(frame.left * width);
@@ -78,6 +94,7 @@ export function draw(
       const size = Math.round((frame.left + frame.width) * width) - x - 1;
       if (size < 0) continue;
       context.globalAlpha = node.depth < graph.zoomDepth ? 0.55 : 1;
+      if (node.depth >= graph.zoomDepth) drawPruned(context, frame, width, top);
       context.fillStyle = fillFor(node, graph, look);
       context.fillRect(x, y, Math.max(size, 1), LEVEL_HEIGHT - 1);
       if (look.isSearching && !node.is_match && node.matched_weight > 0) {

@@ -86,7 +86,7 @@ export function FlameCanvas(props: { graph: Graph; source: Source; isSearching: 
 
   return (
     <div ref={scroller} class="flame-graph" onScroll={(e) => setTop(e.currentTarget.scrollTop)}>
-      <div style={{ height: `${Math.max(graph.levels.length * LEVEL_HEIGHT, height)}px` }}>
+      <div style={{ height: `${Math.max((graph.levels.length + 1) * LEVEL_HEIGHT, height)}px` }}>
         <canvas
           ref={canvas}
           role="img"

@@ -6,6 +6,8 @@ export interface Frame {
   parent?: Frame;
   left: number;
   width: number;
+  /** Where its last child ends. */
+  childrenEnd: number;
 }
 
 export interface Graph {
@@ -30,14 +32,14 @@ export function layOut(nodes: Node[], zoomDepth: number, scale?: number): Graph 
     const parent = levels[node.depth - 1]?.at(-1);
     const level = (levels[node.depth] ??= []);
     if (!parent || node.depth <= zoomDepth) {
-      level.push({ node, parent, left: 0, width: 1 });
+      level.push({ node, parent, left: 0, width: 1, childrenEnd: 0 });
       continue;
     }
-    const before = level.at(-1);
-    const left = before?.parent === parent ? before.left + before.width : parent.left;
+    const left = parent.childrenEnd;
     // With frees among a heap's samples, children can outweigh their parent.
     const width = Math.min(sizeOf(node) / sizeOf(zoomed), parent.left + parent.width - left);
-    level.push({ node, parent, left, width });
+    level.push({ node, parent, left, width, childrenEnd: left });
+    parent.childrenEnd += width;
   }
   return { root, levels, zoomDepth, scale };
 }

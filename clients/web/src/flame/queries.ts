@@ -25,7 +25,14 @@ const FUNCTION = {
   baseline_total_weight: num,
   is_match: flag,
 };
-const NODE = { ...FUNCTION, depth: num, inlined: flag, total_count: num, matched_weight: num };
+const NODE = {
+  ...FUNCTION,
+  depth: num,
+  inlined: flag,
+  total_count: num,
+  matched_weight: num,
+  pruned_weight: num,
+};
 
 export type Func = RowOf<typeof FUNCTION>;
 export type Node = RowOf<typeof NODE>;

@@ -64,7 +64,10 @@ export class Result {
 
   /** Every row, also those that have not been read. */
   async *everyRow(signal: AbortSignal): AsyncGenerator<Cell[][]> {
-    if (this.state.value === "done") return yield this.rows;
+    if (this.state.value === "done") {
+      yield this.rows;
+      return;
+    }
     this.release();
     for await (const { rows } of this.session.batches(this.repeated(), { signal })) yield rows;
   }
