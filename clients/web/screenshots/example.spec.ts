@@ -20,7 +20,7 @@ async function save(page, name: string) {
 
 test("timeline", async ({ page, open }) => {
   const [slice] = await sql(EXAMPLE, "SELECT id, ts, name FROM slice ORDER BY dur DESC LIMIT 1");
-  await page.setViewportSize({ width: 1200, height: 490 });
+  await page.setViewportSize({ width: 1200, height: 540 });
   await open(EXAMPLE, `slice=${slice.id}&window=${slice.ts - 7e8}~${slice.ts + 9e8}`);
   await expect(page.getByText(slice.name).first()).toBeVisible();
   await save(page, "timeline");

@@ -1,7 +1,7 @@
 import { labelsOf } from "../src/flame/names";
 import { profile } from "./captures";
 import { corpus, EXAMPLE, expect, sql, test } from "./harness";
-import { cellsOf, downloadBy, expectAbout, expectCells, grid, shownTab } from "./page";
+import { cellsOf, downloadBy, expectAbout, expectCells, grid, shownTab, tab } from "./page";
 
 const LEVEL_HEIGHT = 19;
 
@@ -147,6 +147,25 @@ test("slices make a flame graph, clipped to the selected time", async ({ page, o
   ).toEqual([{ name: "compile", self_weight: compile }]);
 });
 
+test("an area of the timeline chooses tracks as well as time", async ({ page, open }) => {
+  await open(EXAMPLE);
+  const { y, height } = await page.getByText("job 2").first().boundingBox();
+  await page.mouse.move(600, y + height / 2);
+  await page.mouse.down();
+  await page.mouse.move(900, y + height / 2 + 2, { steps: 2 });
+  await page.mouse.up();
+  await expect(page).toHaveURL(/area=/);
+  const [, start, end] = /area=(\d+)~(\d+)/.exec(page.url());
+  const [{ count }] = await sql(
+    EXAMPLE,
+    `INCLUDE PERFETTO MODULE slices.with_context;
+     SELECT count(*) AS count FROM thread_slice
+     WHERE thread_name = 'job 2' AND ts < ${end} AND ts + dur > ${start}`,
+  );
+  await tab(page, "Flame graph").click();
+  await expect(total(page)).toContainText(`in ${count} slices`);
+});
+
 test("a narrow frame keeps the telling part of its name", () => {
   expect(labelsOf("a::B<c::D>::draw(void (*)(e::F), int) const [clone .llvm.1]").slice(1)).toEqual([
     "a::B::draw",
@@ -154,6 +173,7 @@ test("a narrow frame keeps the telling part of its name", () => {
     "draw",
   ]);
   expect(labelsOf("net/http.(*conn).serve").slice(2)).toEqual(["conn.serve", "serve"]);
+  expect(labelsOf("core::ptr::write::haabbb39ab969e5ac").at(-1)).toBe("write");
   expect(labelsOf("[libc.so.6]")).toEqual(["[libc.so.6]"]);
 });
 

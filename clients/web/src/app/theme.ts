@@ -29,16 +29,13 @@ export function colorOf(name: string): string {
   return color;
 }
 
+/** SQL for the number that colours a name in every view. Digits at its end make no difference. */
+export const hashOfName = (column: string): string =>
+  `(hash(rtrim(ifnull(${column}, ''), '0123456789')) >> 8 & 65535)`;
+
 /** FNV-1a, mixed so that names that differ at the end differ in every bit. */
 export function hashOf(name: string): number {
   let hash = 0x811c9dc5;
   for (let i = 0; i < name.length; i++) hash = Math.imul(hash ^ name.charCodeAt(i), 0x01000193);
   return Math.imul(hash ^ (hash >>> 15), 0x2c1b3c6d) >>> 8;
-}
-
-/** A fill on which `--text` can be read. A name has the same hue in every view and theme. */
-export function fillOf(name: string): string {
-  const hash = hashOf(name);
-  const lightness = (isDark.value ? 0.44 : 0.8) + ((hash >> 12) % 3) * 0.03;
-  return `oklch(${lightness.toFixed(2)} ${isDark.value ? 0.085 : 0.095} ${hash % 360})`;
 }

@@ -1,4 +1,5 @@
-import { colorOf, fillOf, hashOf, isDark } from "../app/theme";
+import { colorOf, isDark } from "../app/theme";
+import { palette, TONE_COUNT } from "../timeline/palette";
 import type { Frame, Graph } from "./layout";
 import { isUnnamed, labelsOf } from "./names";
 import type { Node } from "./queries";
@@ -14,31 +15,31 @@ export interface Look {
   hovered?: Frame;
 }
 
+/** Warm colours turn to mud when they are dark, so tints are light in both themes. */
 const tint = (chroma: number, hue: number, shade = 0): string =>
-  isDark.value
-    ? `oklch(${0.46 + shade} ${chroma * 0.9} ${hue})`
-    : `oklch(${0.83 + shade} ${chroma} ${hue})`;
+  `oklch(${(isDark.value ? 0.75 : 0.84) + shade} ${chroma} ${hue})`;
 
 /** Red for growth and blue for shrinking, the stronger the more of the frame it is. */
 export function changeFill(now: number, before: number): string {
   const change = (now - before) / Math.max(Math.abs(now), Math.abs(before), 1);
   const strength = Math.sqrt(Math.min(Math.abs(change), 1));
-  const shade = (isDark.value ? -1 : 1) * (0.09 - 0.16 * strength);
-  return tint(0.14 * strength, change > 0 ? 25 : 250, shade);
+  return tint(0.14 * strength, change > 0 ? 25 : 250, 0.08 - 0.16 * strength);
 }
 
 const KERNEL = /^\[kernel|^\/?kernel$|vmlinux|\.ko(\.\w+)?$/;
 
-function fillFor(node: Node, graph: Graph, look: Look): string {
-  if (look.isSearching) return node.is_match ? tint(0.11, 315) : colorOf("hover");
+function colorsOf(node: Node, graph: Graph, look: Look): { fill: string; ink: string } {
+  const plain = (fill = colorOf("hover")) => ({ fill, ink: colorOf("text") });
+  const tinted = (fill: string) => ({ fill, ink: colorOf("on-tint") });
+  if (look.isSearching) return node.is_match ? tinted(tint(0.11, 315, -0.02)) : plain();
   if (graph.scale !== undefined)
-    return changeFill(node.total_weight, graph.scale * node.baseline_total_weight);
-  if (node.depth === 0) return colorOf("hover");
-  if (look.isOfSlices) return fillOf(node.name);
-  const hash = hashOf(node.name);
+    return tinted(changeFill(node.total_weight, graph.scale * node.baseline_total_weight));
+  if (node.depth === 0) return plain();
+  const { hash } = node;
+  if (look.isOfSlices) return plain(palette.value.fills[hash % TONE_COUNT]);
   const shade = ((hash >> 8) % 5) * 0.015 - 0.02;
-  if (KERNEL.test(node.mapping_name)) return tint(0.07, 205 + (hash % 45), shade);
-  return tint(isUnnamed(node.name) ? 0.03 : 0.11, 35 + (hash % 55), shade);
+  if (KERNEL.test(node.mapping_name)) return tinted(tint(0.07, 205 + (hash % 45), shade));
+  return tinted(tint(isUnnamed(node.name) ? 0.03 : 0.11, 35 + (hash % 50), shade));
 }
 
 function fitted(context: CanvasRenderingContext2D, names: string[], room: number): string {
@@ -95,17 +96,18 @@ export function draw(
       if (size < 0) continue;
       context.globalAlpha = node.depth < graph.zoomDepth ? 0.55 : 1;
       if (node.depth >= graph.zoomDepth) drawPruned(context, frame, width, top);
-      context.fillStyle = fillFor(node, graph, look);
+      const { fill, ink } = colorsOf(node, graph, look);
+      context.fillStyle = fill;
       context.fillRect(x, y, Math.max(size, 1), LEVEL_HEIGHT - 1);
       if (look.isSearching && !node.is_match && node.matched_weight > 0) {
-        context.fillStyle = tint(0.13, 315, isDark.value ? 0.1 : -0.1); // How much of it leads to a match.
+        context.fillStyle = tint(0.13, 315, -0.1); // How much of it leads to a match.
         const share = Math.min(node.matched_weight / node.total_weight, 1);
         context.fillRect(x, y + LEVEL_HEIGHT - 3, Math.max(size * share, 1), 2);
       }
       if (frame === look.hovered || (node.depth && node.function_id === look.functionId))
         context.strokeRect(x + 0.5, y + 0.5, Math.max(size - 1, 0), LEVEL_HEIGHT - 2);
       if (size < 6 * PADDING) continue;
-      context.fillStyle = colorOf("text");
+      context.fillStyle = ink;
       const names = look.isOfSlices ? [node.name] : labelsOf(node.name);
       context.fillText(
         fitted(context, names, size - 2 * PADDING),

@@ -150,14 +150,17 @@ function Summary(props: { stacks: Stacks; graph: Graph; searchFault?: string; is
   const { source, search } = props.stacks;
   const { root, scale, zoomDepth, levels } = props.graph;
   const zoomed = levels[zoomDepth]?.[0]?.node ?? root;
+  const isUnweighted = source.noun === "sample" && root.total_weight === root.total_count;
   const weighed = (weight: number) =>
     `${formatWeight(source, weight)} (${formatShare(weight / root.total_weight)})`;
   return (
     <div class="flame-summary">
       <span aria-label="Total">
         <b>{formatWeight(source, root.total_weight)}</b>
-        {source.unit === "count" && ` ${source.key}`}
-        {source.noun && <span class="muted"> in {counted(root.total_count, source.noun)}</span>}
+        {source.unit === "count" && ` ${isUnweighted ? "samples" : source.key}`}
+        {source.noun && !isUnweighted && (
+          <span class="muted"> in {counted(root.total_count, source.noun)}</span>
+        )}
       </span>
       {scale !== undefined && (
         <span aria-label="Change">

@@ -1,5 +1,7 @@
 // The names of functions, as the call tree gives them.
 
+const RUST_HASH = /::h[0-9a-f]{16}$/;
+
 /** Code that has no name is called after its file, in brackets. */
 export const isUnnamed = (name: string): boolean => /^\[[^\]]*\]$/.test(name);
 
@@ -17,7 +19,7 @@ function withoutArguments(name: string): string {
 
 /** Ever shorter labels for a frame: it loses its arguments, and then its outer scopes. */
 export function labelsOf(name: string): string[] {
-  const bare = withoutArguments(name);
+  const bare = withoutArguments(name.replace(RUST_HASH, ""));
   if (!bare) return [name];
   const parts = bare.split(/(?<=::|[./])(?=[A-Za-z_~])/);
   return [name, bare, parts.slice(-2).join(""), parts.at(-1) ?? bare];

@@ -1,4 +1,5 @@
 // The call tree, the functions and the export of a selection. The daemon does the merging.
+import { hashOfName } from "../app/theme";
 import type { Trace } from "../app/trace";
 import { asIs, flag, num, orNull, type RowOf, text } from "../rpc/session";
 import type { Sort } from "../widgets/grid";
@@ -32,6 +33,7 @@ const NODE = {
   total_count: num,
   matched_weight: num,
   pruned_weight: num,
+  hash: num,
 };
 
 export type Func = RowOf<typeof FUNCTION>;
@@ -46,8 +48,9 @@ export function readTree(
   signal: AbortSignal,
 ): Promise<Node[]> {
   return stacks.trace.session.query(
-    `SELECT ${Object.keys(NODE).join()}
-     FROM call_tree(:samples, :direction, NULL, :baseline, :minShare, NULL, :zoom, :search)`,
+    `SELECT ${Object.keys(NODE).join()} FROM (
+       SELECT *, ${hashOfName("name")} AS hash
+       FROM call_tree(:samples, :direction, NULL, :baseline, :minShare, NULL, :zoom, :search))`,
     NODE,
     { signal, params: { ...paramsOf(stacks), ...shape, zoom: shape.zoom.join() || null } },
   );

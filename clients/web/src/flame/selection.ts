@@ -117,8 +117,11 @@ export async function readChoices({ session }: Trace, source: Source, signal: Ab
     { signal },
   );
   const processes = threads.filter(({ upid }, i) => upid >= 0 && upid !== threads[i - 1]?.upid);
+  let folder = inputs[0]?.name.replace(/[^/]*$/, "") ?? ""; // That they all are in.
+  while (inputs.some(({ name }) => !name.startsWith(folder)))
+    folder = folder.replace(/[^/]*\/$/, "");
   return {
-    inputs: inputs.map(({ id, name }) => ({ id, label: name })),
+    inputs: inputs.map(({ id, name }) => ({ id, label: name.slice(folder.length) })),
     processes: processes.map((p) => ({ id: p.upid, label: `${p.process || "Process"} ${p.pid}` })),
     threads: threads.map((t) => ({
       id: t.utid,

@@ -37,7 +37,8 @@ const COUNTED = {
   Slices: "slice",
   "Context switches": "sched",
   "Counter values": "counter",
-  Samples: "profile_sample",
+  Samples: "profile_sample WHERE ts IS NOT NULL",
+  Stacks: "(SELECT DISTINCT callsite_id FROM profile_sample WHERE ts IS NULL)",
   "Log entries": "log",
 };
 
