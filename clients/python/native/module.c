@@ -3,10 +3,6 @@
 #define Py_LIMITED_API 0x030A0000
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
-#ifdef __linux__
-#include <sys/mman.h>
-#include <unistd.h>
-#endif
 
 #include "lanes.h"
 
@@ -104,33 +100,20 @@ typedef struct lane_reader {
   PyThreadState *thread; /* While the GIL is released. */
 } lane_reader;
 
-static bool set_capacity(lane_buffer *buffer, size_t capacity) {
-  if (!buffer->owner) buffer->owner = PyByteArray_FromStringAndSize(NULL, 0);
-  if (!buffer->owner || PyByteArray_Resize(buffer->owner, (Py_ssize_t)capacity) < 0) return false;
-  buffer->bytes = (uint8_t *)PyByteArray_AsString(buffer->owner);
-  buffer->capacity = capacity;
-  return true;
-}
-
-/* On Linux, pages cost nothing until they are touched, and malloc gives a block of OWN_MAPPING its
- * own, which it then grows without copying. Huge pages, as in NumPy, make touching them cheaper. */
-static bool set_large_capacity(lane_buffer *buffer, size_t capacity) {
-#ifdef __linux__
-  enum { OWN_MAPPING = 32 << 20 };
-  if (!set_capacity(buffer, capacity < OWN_MAPPING ? OWN_MAPPING : capacity)) return false;
-  size_t skew = (uintptr_t)buffer->bytes % (size_t)sysconf(_SC_PAGESIZE);
-  (void)madvise(buffer->bytes - skew, skew + buffer->capacity, MADV_HUGEPAGE);
-  return true;
-#else
-  return set_capacity(buffer, capacity);
-#endif
-}
-
 static bool grow_buffer(lane_table *table, lane_buffer *buffer, size_t capacity) {
+#ifdef __linux__
+  /* Pages cost nothing until they are touched, and malloc gives a block this large a mapping of its
+   * own, which it then grows without copying. */
+  if (capacity > 1 << 20 && capacity < 32 << 20) capacity = 32 << 20;
+#endif
   lane_reader *reader = (lane_reader *)table;
   PyEval_RestoreThread(reader->thread);
-  bool has_grown =
-      capacity < 1 << 20 ? set_capacity(buffer, capacity) : set_large_capacity(buffer, capacity);
+  if (!buffer->owner) buffer->owner = PyByteArray_FromStringAndSize(NULL, 0);
+  bool has_grown = buffer->owner && PyByteArray_Resize(buffer->owner, (Py_ssize_t)capacity) == 0;
+  if (has_grown) {
+    buffer->bytes = (uint8_t *)PyByteArray_AsString(buffer->owner);
+    buffer->capacity = capacity;
+  }
   reader->thread = PyEval_SaveThread();
   return has_grown;
 }
