@@ -32,12 +32,14 @@ export class Strip {
     return this.origin + units * this.pixelsPerUnit;
   }
 
-  /** From left to right: the longest slice or, with `isWhole`, all that the mark stands for. */
-  extentOf({ x, width, others }: Mark, isWhole: boolean): [left: number, right: number] {
-    const end = x + Math.max(width ?? 0, 0);
-    if (!isWhole || others === null) return [this.x(x), this.x(end)];
-    const start = x - (x % this.unitsPerStep);
-    return [this.x(start), this.x(Math.max(start + this.unitsPerStep, end))];
+  /** Where a mark's longest slice starts or, with `isWhole`, all that the mark stands for. */
+  leftOf({ x, others }: Mark, isWhole: boolean): number {
+    return this.x(isWhole && others !== null ? x - (x % this.unitsPerStep) : x);
+  }
+
+  rightOf({ x, width, others }: Mark, isWhole: boolean): number {
+    const least = isWhole && others !== null ? this.unitsPerStep - (x % this.unitsPerStep) : 0;
+    return this.x(x + Math.max(width ?? 0, least));
   }
 
   get ink(): string {
@@ -80,37 +82,41 @@ const FAINTEST = 0.3;
 
 /** In a wider step, the longest slice lies on a band that is as strong as the others are long. */
 function paintSpans(pen: Pen, strip: Strip, style: SpanStyle): void {
-  const { context } = pen;
+  const line = pen.scanline;
   const isFine = strip.x(strip.unitsPerStep) - strip.x(0) < FINE_STEP;
+  const hasArrowheads = hasLanes(strip.track.source);
   const labels: [text: string, x: number, middle: number, room: number][] = [];
-  let [depth, tone, top, height] = [-1, -1, 0, 0];
+  let [depth, tone, top, height, color] = [-1, -1, 0, 0, ""];
   for (const mark of strip.tile.marks) {
-    const [left, right] = strip.extentOf(mark, isFine);
-    const [from, to] = strip.extentOf(mark, true);
+    const from = strip.leftOf(mark, true);
+    const to = strip.rightOf(mark, true);
     if (to < -ARROW_REACH || from > pen.width + ARROW_REACH) continue;
     if (mark.depth !== depth || mark.tone !== tone) {
       ({ depth, tone } = mark);
-      [top, height] = laneOf(strip.row, depth);
-      top += strip.y;
-      context.fillStyle = style.fill(mark) ?? palette.value.dimmed;
+      const lane = laneOf(strip.row, depth);
+      if (strip.y + lane[0] !== top) line.flush(top, height);
+      [top, height] = [strip.y + lane[0], lane[1]];
+      line.color = color = style.fill(mark) ?? palette.value.dimmed;
     }
     if (top > pen.height || top + height < 0) continue;
-    if (mark.width === null && hasLanes(strip.track.source)) {
-      paintArrowhead(pen, left, top, height);
+    if (mark.width === null && hasArrowheads) {
+      pen.context.fillStyle = color;
+      paintArrowhead(pen, from, top, height);
       continue;
     }
-    const isWide = right - left >= WIDE;
+    const left = strip.leftOf(mark, isFine);
+    const right = strip.rightOf(mark, isFine);
+    const gap = right - left >= WIDE ? pen.hair : 0;
     if (mark.others !== null && !isFine) {
-      const share = (mark.others + (isWide ? 0 : (mark.width ?? 0))) / strip.unitsPerStep;
-      context.globalAlpha = Math.min(FAINTEST + share, 1);
-      pen.box(from, isWide ? to - pen.hair : to, top, height);
-      context.globalAlpha = 1;
+      const share = (mark.others + (gap ? 0 : (mark.width ?? 0))) / strip.unitsPerStep;
+      line.add(from, to - gap, FAINTEST + share);
     }
-    pen.box(left, isWide ? right - pen.hair : right, top, height);
+    line.add(left, right - gap);
     const room = Math.min(right, pen.width) - Math.max(left, 0) - 7;
     const label = room >= LEAST_TEXT_ROOM && (style.label?.(mark, room) ?? mark.label);
     if (label) labels.push([label, Math.max(left, 0) + 4, top + height / 2, room]);
   }
+  line.flush(top, height);
   pen.color = colorOf("text");
   for (const label of labels) pen.text(...label);
 }
@@ -118,7 +124,7 @@ function paintSpans(pen: Pen, strip: Strip, style: SpanStyle): void {
 /** `share` is of the lane's height. */
 function paintBar(pen: Pen, strip: Strip, mark: Mark, share: number): void {
   const [top, height] = laneOf(strip.row, 0);
-  const [left, right] = strip.extentOf(mark, true);
+  const [left, right] = [strip.leftOf(mark, true), strip.rightOf(mark, true)];
   const bar = Math.max(height * share, 3);
   pen.box(left, mark.others === null ? left + 1.5 : right, strip.y + top + height - bar, bar);
 }
@@ -164,14 +170,15 @@ function paintLoad(pen: Pen, strip: Strip): void {
   const load = loadOf(strip);
   const most = load.reduce((a, b) => Math.max(a, b), 1);
   pen.color = strip.ink;
-  pen.faded(0.8, () =>
-    load.forEach((level, step) => {
-      if (level <= 0) return;
-      const bar = Math.max((height * level) / most, 2);
-      const [left, right] = [step * strip.unitsPerStep, (step + 1) * strip.unitsPerStep];
-      pen.box(strip.x(left), strip.x(right), strip.y + top + height - bar, bar);
-    }),
-  );
+  // One rectangle serves a run of steps that look alike.
+  const barOf = (level = 0) => (level > 0 ? pen.snap(Math.max((height * level) / most, 2)) : 0);
+  for (let step = 0, first = 0; step < load.length; step++) {
+    const bar = barOf(load[step]);
+    if (bar === barOf(load[step + 1])) continue;
+    const left = strip.x(first * strip.unitsPerStep);
+    first = step + 1;
+    if (bar) pen.box(left, strip.x(first * strip.unitsPerStep), strip.y + top + height - bar, bar);
+  }
 }
 
 function paintCounter(pen: Pen, strip: Strip, end: bigint): void {
@@ -230,7 +237,7 @@ export function markAt(strip: Strip, x: number, y: number): Mark | undefined {
   let least = PICK_REACH;
   for (const mark of strip.tile.marks) {
     if (lane !== false && row.isOpen && mark.depth !== lane) continue;
-    const [left, right] = strip.extentOf(mark, true);
+    const [left, right] = [strip.leftOf(mark, true), strip.rightOf(mark, true)];
     const slack = track.source.look === "logs" ? mark.depth : 0; // Errors are the easiest to hit.
     const distance = Math.max(left - slack - x, x - slack - Math.max(right, left + 1), 0);
     if (distance <= least) [best, least] = [mark, distance];

@@ -1,11 +1,14 @@
 // A canvas that is drawn on in CSS pixels, with edges that fall on the screen's own.
 import { colorOf } from "../app/theme";
+import { Scanline } from "./scanline";
 
 export class Pen {
   readonly context: CanvasRenderingContext2D;
-  private readonly ratio = devicePixelRatio;
+  readonly ratio = devicePixelRatio;
   /** The thinnest line that is still as strong as a CSS pixel, or nearly. */
   readonly hair = Math.max(Math.floor(this.ratio), 1) / this.ratio;
+
+  private line?: Scanline;
 
   /** Sizes the canvas, and clears it. */
   constructor(
@@ -26,6 +29,10 @@ export class Pen {
     context.clearRect(0, 0, across, down);
     context.font = `11px ${colorOf("font")}`;
     context.textBaseline = "middle";
+  }
+
+  get scanline(): Scanline {
+    return (this.line ??= new Scanline(this));
   }
 
   snap(value: number): number {

@@ -12,7 +12,7 @@ import type { Track } from "./tracks";
 import { earlier, extentOf, later, lengthOf, nanoseconds, type Scale } from "./viewport";
 
 const ROWS_PER_VIEW = 20_000;
-const ROWS_KEPT = 150_000;
+const ROWS_KEPT = 80_000;
 /** Fetched on each side, as a share of the window, so that a pan shows no gap. */
 const MARGIN = 0.08;
 /** Beyond this, a tile lacks labels that there is room for. */
