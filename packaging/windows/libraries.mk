@@ -39,7 +39,7 @@ pcre2_flags := -include sources/pcre2/src/config.h.generic -DPCRE2_CODE_UNIT_WID
   -DSUPPORT_JIT -DSUPPORT_UNICODE -DHAVE_MEMMOVE -DHAVE_STDINT_H -DHAVE_INTTYPES_H
 
 libarchive_files := $(call files,libarchive/libarchive,$(addprefix archive_,acl check_magic cmdline \
-  cryptor entry entry_sparse entry_xattr hmac ppmd8 random rb read read_open_fd \
+  cryptor entry entry_sparse entry_xattr hmac ppmd8 random rb read read_add_passphrase read_open_fd \
   read_support_filter_bzip2 read_support_filter_xz read_support_format_tar read_support_format_zip \
   string string_sprintf util virtual windows))
 libarchive_flags := -Isources/libarchive/contrib/android/config -DPLATFORM_CONFIG_H='"windows_host.h"' \
