@@ -2,6 +2,7 @@
 #include <string.h>
 
 #ifdef _WIN32
+#include <math.h>
 
 /* What is sought is a few bytes long wherever the project calls this. */
 void *memmem(const void *bytes, size_t size, const void *sought, size_t sought_size) {
@@ -18,5 +19,12 @@ void *memrchr(const void *bytes, int sought, size_t size) {
   while (size--)
     if (text[size] == (char)sought) return (void *)(text + size);
   return NULL;
+}
+
+/* mingw's own pow() can be wrong in the last three digits, so SQL gets that of Windows. */
+extern double (*__imp_pow)(double base, double exponent);
+
+double pow(double base, double exponent) {
+  return __imp_pow(base, exponent);
 }
 #endif
