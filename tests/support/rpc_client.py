@@ -11,6 +11,7 @@ Messages are dicts keyed by field number, so the client shares no schema with th
 import http.client
 import os
 import re
+import signal
 import socket
 import ssl
 import struct
@@ -28,6 +29,8 @@ from tests.support.shell import BINARY, TIMEOUT_S, Value
 
 Fields = defaultdict[int, list[Any]]
 """A message: the values of each field, as integers or undecoded bytes."""
+
+STOP_SIGNAL = signal.SIGINT if BINARY.endswith("under-wine") else signal.SIGTERM
 
 _Closing = TypeVar("_Closing", bound="Closing")
 
@@ -249,8 +252,8 @@ class Child(Closing):
         return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
     def stop(self) -> str:
-        """Sends SIGTERM, which must end it cleanly, and returns the rest of its standard error."""
-        self.process.terminate()
+        """Sends a signal that must end it cleanly, and returns the rest of its standard error."""
+        self.process.send_signal(STOP_SIGNAL)
         log = self.stderr.read().decode(errors="replace")
         assert self.process.wait() == 0 and "Sanitizer" not in log, log
         return log
