@@ -211,10 +211,6 @@ static bool fill(const tsp_cache_entry *entry, int descriptor, tsp_str witnessed
          tsp_write_at(descriptor, head, sizeof *head, 0) == sizeof *head;
 }
 
-static tsp_status fail_to_write(const tsp_cache_entry *entry, const char *cause, tsp_error *err) {
-  return tsp_fail(err, TSP_IO_ERROR, "cannot write to the cache in %s: %s", entry->folder, cause);
-}
-
 tsp_status tsp_cache_save(const tsp_cache_entry *entry, const tsp_witness *witness,
                           const tsp_trace *trace, tsp_error *err) {
   tsp_buffer witnessed = {.memory = entry->memory};
@@ -230,9 +226,9 @@ tsp_status tsp_cache_save(const tsp_cache_entry *entry, const tsp_witness *witne
   if (code >= 0) file->path = (char *)temporary.data;
   header head = {0};
   if (file->path && !fill(entry, file->descriptor, tsp_buffer_str(&witnessed), trace, &head))
-    return fail_to_write(entry, strerror(errno), err);
+    return tsp_fail(err, TSP_IO_ERROR, "%s", strerror(errno));
   if (file->path) code = tsp_rename(file->path, entry->path);
-  if (code < 0) return fail_to_write(entry, uv_strerror(code), err);
+  if (code < 0) return tsp_fail(err, TSP_IO_ERROR, "%s", uv_strerror(code));
   file->path = NULL;
   if (head.file_size > ALWAYS_CHECKED_BYTES)
     write_seal(entry, tsp_file_fingerprint(file->descriptor, true));

@@ -101,6 +101,7 @@ static void restore_console(void) {
 
 void tsp_prepare_standard_streams(void) {
   _fmode = _O_BINARY;
+  (void)setvbuf(stderr, NULL, _IONBF, 0); /* Into a pipe, it would wait for a buffer to fill. */
   for (int descriptor = 0; descriptor <= 2; descriptor++) {
     (void)_setmode(descriptor, _O_BINARY);
     HANDLE console = uv_get_osfhandle(descriptor);
