@@ -154,7 +154,8 @@ test("an area of the timeline chooses tracks as well as time", async ({ page, op
   await page.mouse.down();
   await page.mouse.move(900, y + height / 2 + 2, { steps: 2 });
   await page.mouse.up();
-  await expect(page).toHaveURL(/area=/);
+  await tab(page, "Flame graph").click();
+  await expect(page).toHaveURL(/view=flame/);
   const [, start, end] = /area=(\d+)~(\d+)/.exec(page.url());
   const [{ count }] = await sql(
     EXAMPLE,
@@ -162,7 +163,6 @@ test("an area of the timeline chooses tracks as well as time", async ({ page, op
      SELECT count(*) AS count FROM thread_slice
      WHERE thread_name = 'job 2' AND ts < ${end} AND ts + dur > ${start}`,
   );
-  await tab(page, "Flame graph").click();
   await expect(total(page)).toContainText(`in ${count} slices`);
 });
 
