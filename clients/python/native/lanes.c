@@ -20,7 +20,7 @@ static inline unsigned count_trailing_zeros(uint64_t word) {
 #endif
 
 static inline bool resize(lane_table *table, lane_buffer *buffer, size_t size) {
-  if (size > buffer->capacity && !table->grow(table, buffer, size + size / 2)) return false;
+  if (size > buffer->capacity && !table->grow(table, buffer, size)) return false;
   buffer->size = size;
   return true;
 }

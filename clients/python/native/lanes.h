@@ -15,7 +15,8 @@ enum { LANES_PER_COLUMN = CELL_BLOB - CELL_INTEGER + 1 };
 typedef struct lane_buffer {
   uint8_t *bytes;
   size_t size, capacity;
-  void *owner; /* For `grow`. */
+  size_t reserved; /* These two are for `grow`. */
+  void *owner;
 } lane_buffer;
 
 typedef struct lane {
@@ -28,8 +29,8 @@ typedef struct lane {
 typedef struct lane_table {
   size_t width, row_count;
   lane *lanes; /* LANES_PER_COLUMN for each column, in the order of cell_type. Start them zeroed. */
-  /* Sets `bytes`, aligned to 8, and `capacity`, keeping the content. False without memory. */
-  bool (*grow)(struct lane_table *table, lane_buffer *buffer, size_t capacity);
+  /* Sets `bytes`, aligned to 8, and a `capacity` of at least `size`, keeping the content. */
+  bool (*grow)(struct lane_table *table, lane_buffer *buffer, size_t size);
 } lane_table;
 
 static inline cell_type lane_type(size_t index) {

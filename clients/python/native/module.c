@@ -3,6 +3,10 @@
 #define Py_LIMITED_API 0x030A0000
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
+#ifdef __linux__
+#include <sys/mman.h>
+#include <unistd.h>
+#endif
 
 #include "lanes.h"
 
@@ -20,6 +24,29 @@ static int to_span(PyObject *bytes, void *out) {
   return 1;
 }
 
+/* Narrows a message to its one field of that number, or to nothing. */
+static bool enter_field(wire_span *message, uint64_t number) {
+  wire_span rest = *message;
+  bool is_found = false;
+  message->at = message->end;
+  for (wire_field field; wire_size(rest);) {
+    if (!wire_take_field(&rest, &field) || (field.number == number && is_found)) return false;
+    if (field.number != number) continue;
+    *message = field.bytes;
+    is_found = true;
+  }
+  return true;
+}
+
+/* A converter from a reply to its batch, which is so never copied out of it. */
+static int to_batch(PyObject *reply, void *out) {
+  enum { QUERY_RESULT_FIELD = 203, BATCH_FIELD = 3 };
+  if (!to_span(reply, out)) return 0;
+  if (enter_field(out, QUERY_RESULT_FIELD) && enter_field(out, BATCH_FIELD)) return 1;
+  fail_malformed();
+  return 0;
+}
+
 static PyObject *bytes_of(wire_span span) {
   return PyBytes_FromStringAndSize((const char *)span.at, (Py_ssize_t)wire_size(span));
 }
@@ -34,9 +61,15 @@ static bool append(PyObject *list, PyObject *item) {
 static PyObject *read_field(PyObject *module, PyObject *arguments) {
   (void)module;
   wire_span message;
-  unsigned long long number = 0;
   int wants_varints = 0;
-  if (!PyArg_ParseTuple(arguments, "O&Kp", to_span, &message, &number, &wants_varints)) return NULL;
+  unsigned path[3] = {0};
+  if (!PyArg_ParseTuple(arguments, "O&pI|II", to_span, &message, &wants_varints, &path[0], &path[1],
+                        &path[2]))
+    return NULL;
+  const size_t depth = (size_t)PyTuple_Size(arguments) - 2;
+  for (size_t i = 0; i + 1 < depth; i++)
+    if (!enter_field(&message, path[i])) return fail_malformed();
+  const unsigned number = path[depth - 1];
   PyObject *values = PyList_New(0);
   while (values && wire_size(message)) {
     wire_field field;
@@ -80,7 +113,7 @@ static PyObject *read_cells(PyObject *module, PyObject *arguments) {
   (void)module;
   wire_span batch;
   unsigned short width = 0;
-  if (!PyArg_ParseTuple(arguments, "O&H", to_span, &batch, &width)) return NULL;
+  if (!PyArg_ParseTuple(arguments, "O&H", to_batch, &batch, &width)) return NULL;
   cell_reader reader;
   if (!cells_open(batch, width, &reader)) return fail_malformed();
   Py_ssize_t count = (Py_ssize_t)wire_size(reader.types);
@@ -94,34 +127,50 @@ static PyObject *read_cells(PyObject *module, PyObject *arguments) {
   return fail_malformed();
 }
 
+enum { GROWTH_STEP = 64 << 10, LARGE_BUFFER = 512 << 10 };
+
 /* Each buffer's owner is a bytearray. */
 typedef struct lane_reader {
   lane_table table;
   PyThreadState *thread; /* While the GIL is released. */
 } lane_reader;
 
-static bool grow_buffer(lane_table *table, lane_buffer *buffer, size_t capacity) {
+static bool reserve(lane_reader *reader, lane_buffer *buffer, size_t size) {
 #ifdef __linux__
   /* Pages cost nothing until they are touched, and malloc gives a block this large a mapping of its
    * own, which it then grows without copying. */
-  if (capacity > 1 << 20 && capacity < 32 << 20) capacity = 32 << 20;
+  if (size > LARGE_BUFFER && size < 32 << 20) size = 32 << 20;
 #endif
-  lane_reader *reader = (lane_reader *)table;
   PyEval_RestoreThread(reader->thread);
   if (!buffer->owner) buffer->owner = PyByteArray_FromStringAndSize(NULL, 0);
-  bool has_grown = buffer->owner && PyByteArray_Resize(buffer->owner, (Py_ssize_t)capacity) == 0;
+  bool has_grown = buffer->owner && PyByteArray_Resize(buffer->owner, (Py_ssize_t)size) == 0;
   if (has_grown) {
     buffer->bytes = (uint8_t *)PyByteArray_AsString(buffer->owner);
-    buffer->capacity = capacity;
+    buffer->reserved = size;
   }
   reader->thread = PyEval_SaveThread();
   return has_grown;
 }
 
+/* A large buffer's pages are asked for a step at a time, which is cheaper than a fault for each. */
+static bool grow_buffer(lane_table *table, lane_buffer *buffer, size_t size) {
+  size_t capacity = size + (size < GROWTH_STEP ? size : GROWTH_STEP);
+  if (capacity > buffer->reserved && !reserve((lane_reader *)table, buffer, capacity + size / 2))
+    return false;
+#ifdef MADV_POPULATE_WRITE
+  uint8_t *start = buffer->bytes + buffer->capacity;
+  size_t skew = (uintptr_t)start % (size_t)sysconf(_SC_PAGESIZE);
+  if (buffer->reserved > LARGE_BUFFER)
+    (void)madvise(start - skew, skew + capacity - buffer->capacity, MADV_POPULATE_WRITE);
+#endif
+  buffer->capacity = capacity;
+  return true;
+}
+
 static bool append_batches(lane_reader *reader, PyObject *batches) {
   for (PyObject *batch = NULL; !PyErr_Occurred() && (batch = PyIter_Next(batches));) {
     wire_span span;
-    if (to_span(batch, &span)) {
+    if (to_batch(batch, &span)) {
       reader->thread = PyEval_SaveThread();
       bool is_added = lanes_append(&reader->table, span);
       PyEval_RestoreThread(reader->thread);

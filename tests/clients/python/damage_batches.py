@@ -56,12 +56,16 @@ def damage(dice, batch):
     return dice.choice([head, head + tail, head + byte + tail, head + byte * 11 + tail, batch * 2])
 
 
+def reply(batch):
+    return protobuf.field(203, protobuf.field(3, batch))
+
+
 def through_cells(batches, width):
-    return [cell for batch in batches for cell in _native.read_cells(batch, width)]
+    return [cell for batch in batches for cell in _native.read_cells(reply(batch), width)]
 
 
 def through_lanes(batches, width):
-    row_count, lanes = _native.read_lanes(batches, width)
+    row_count, lanes = _native.read_lanes(map(reply, batches), width)
     cells = [None] * (row_count * width)
     for column, kind, cell_count, (validity, words, *data) in lanes:
         numbers = memoryview(words).cast("d" if kind == REAL else "q").tolist()
@@ -93,7 +97,9 @@ def main(rounds):
             batches, claimed = (first, damage(dice, second)), dice.choice([width] * 9 + [0, 7])
             found = outcome(through_cells, batches, claimed)
             assert found == outcome(through_lanes, batches, claimed), (batches, claimed)
-            outcome(_native.read_field, batches[1], dice.randrange(8), dice.random() < 0.5)
+            envelope = damage(dice, reply(batches[1]))
+            outcome(_native.read_field, envelope, dice.random() < 0.5, 203, 3, dice.randrange(8))
+            outcome(_native.read_lanes, [envelope], width)
             refused += found is None
     many = protobuf.field(1, bytes([INTEGER] * 20_000)) + protobuf.field(2, b"\7" * 20_000)
     assert through_lanes([many] * 8, 1) == [7] * 160_000

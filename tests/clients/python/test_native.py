@@ -29,7 +29,7 @@ def test_damaged_batches_under_asan_and_ubsan():
 
 def test_decoding_releases_the_gil():
     """With no forced switches, the other thread runs only if the decoder lets it."""
-    batch = protobuf.field(1, b"\1" * 1_000_000)
+    reply = protobuf.field(203, {3: {1: b"\1" * 1_000_000}})
     may_run, has_run = threading.Lock(), []
     may_run.acquire()
     other = threading.Thread(target=lambda: has_run.append(may_run.acquire()))
@@ -38,7 +38,7 @@ def test_decoding_releases_the_gil():
     try:
         other.start()
         may_run.release()
-        assert any(_native.read_lanes((batch,), 1) and has_run for _ in range(5000))
+        assert any(_native.read_lanes([reply], 1) and has_run for _ in range(5000))
     finally:
         sys.setswitchinterval(interval)
         other.join()

@@ -24,7 +24,7 @@ class Reply:
     is_last: bool
     error: Error | None
     payload: bytes | None
-    """A CellsBatch that has rows, or a LoadProgress."""
+    """The whole reply if its batch has rows, or a LoadProgress."""
     columns: tuple[str, ...] = ()
 
 
@@ -91,10 +91,10 @@ RESTORE_REQUEST = _frame(_RESTORE)
 def read_reply(stream: IO[bytes]) -> Reply:
     """Raises EOFError if the stream ends, and ValueError if it is not of this protocol."""
     envelope = _read_frame(stream)
-    while _number(envelope, _RESPONSE) == _CANCEL:
+    while (method := _number(envelope, _RESPONSE)) == _CANCEL:
         envelope = _read_frame(stream)
-    if result := _bytes(envelope, _QUERY_RESULT):
-        return _query_reply(result)
+    if method == _QUERY:
+        return _query_reply(envelope)
     if progress := _bytes(envelope, _LOAD_PROGRESS):
         error = _text(progress, 2)
         return Reply(bool(_number(progress, 6)), LoadError(error) if error else None, progress)
@@ -109,14 +109,15 @@ def loaded_share(progress: bytes) -> float:
     return float(share_read + in_tables) / 2
 
 
-def _query_reply(result: bytes) -> Reply:
+def _query_reply(envelope: bytes) -> Reply:
     error: Error | None = None
-    if message := _text(result, 2):
-        was_cancelled = _number(result, 1000) == _STOPPED_BY_CANCEL
+    if message := _text(envelope, _QUERY_RESULT, 2):
+        was_cancelled = _number(envelope, _QUERY_RESULT, 1000) == _STOPPED_BY_CANCEL
         error = CancelledError(message) if was_cancelled else QueryError(message)
-    batch = _bytes(result, 3)
-    columns = tuple(name.decode(errors="replace") for name in read_field(result, 1, False))
-    return Reply(bool(_number(batch, 6)), error, batch if _bytes(batch, 1) else None, columns)
+    names = read_field(envelope, False, _QUERY_RESULT, 1)
+    is_last = bool(_number(envelope, _QUERY_RESULT, 3, 6))
+    payload = envelope if _bytes(envelope, _QUERY_RESULT, 3, 1) else None
+    return Reply(is_last, error, payload, tuple(name.decode(errors="replace") for name in names))
 
 
 def _read_frame(stream: IO[bytes]) -> bytes:
@@ -140,14 +141,14 @@ def _read(stream: IO[bytes], size: int) -> bytes:
     return data
 
 
-def _bytes(message: bytes, number: int) -> bytes:
-    return b"".join(read_field(message, number, False))
+def _bytes(message: bytes, *path: int) -> bytes:
+    return b"".join(read_field(message, False, *path))
 
 
-def _text(message: bytes, number: int) -> str:
-    return _bytes(message, number).decode(errors="replace")
+def _text(message: bytes, *path: int) -> str:
+    return _bytes(message, *path).decode(errors="replace")
 
 
-def _number(message: bytes, number: int) -> int:
-    values = read_field(message, number, True)
+def _number(message: bytes, *path: int) -> int:
+    values = read_field(message, True, *path)
     return values[-1] if values else 0
