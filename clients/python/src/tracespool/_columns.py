@@ -151,15 +151,17 @@ def _series(column: pa.ChunkedArray) -> Any:
     import numpy
     import pandas
 
+    text = pandas.api.types.pandas_dtype("str")  # From pandas 3, it is backed by Arrow.
+    if column.type == pa.large_string() and isinstance(text, pandas.StringDtype):
+        return text.__from_arrow__(column)
     if column.type not in (pa.int64(), pa.float64()):
-        text = pandas.Series([""]).dtype  # From pandas 3, it is backed by Arrow.
-        dtypes = {pa.large_string(): text} if isinstance(text, pandas.StringDtype) else {}
-        return column.to_pandas(types_mapper=dtypes.get)
+        return column.to_pandas()
     array = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
     values = numpy.frombuffer(array.buffers()[1], array.type.to_pandas_dtype(), len(array))
     values = numpy.require(values, requirements="W")
     if array.null_count:
-        is_null = array.is_null().to_numpy(zero_copy_only=False)
+        null_bits = ~numpy.frombuffer(array.buffers()[0], numpy.uint8)
+        is_null = numpy.unpackbits(null_bits, count=len(array), bitorder="little").view(bool)
         if array.type == pa.int64():
             return pandas.arrays.IntegerArray(values, is_null)
         values[is_null] = numpy.nan
