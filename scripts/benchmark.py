@@ -16,6 +16,8 @@ status is 1 if answers differ, if a transport has less than 70% of the rate of s
 reaches 20 ms, if the link is not twice as fast as the peer's, if an event takes the recorder
 100 ns, if a client's memory grows with its rows, if Python's frame is not 20 times as fast as
 Perfetto's package's, or if C#'s second query gives under 10 million rows a second.
+
+The executable scripts in scripts/bench measure one feature each, and are run by themselves.
 """
 
 import argparse

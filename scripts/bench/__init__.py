@@ -1,1 +1,1 @@
-"""What the benchmarks in scripts/ share."""
+"""The parts of scripts/benchmark.py, the benchmarks that run alone, and what they share."""

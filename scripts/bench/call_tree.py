@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times call_tree() on a generated profile of three million samples.
 
-Usage: scripts/bench_call_tree.py BINARY FILE. The profile is written to FILE unless that exists.
+Usage: scripts/bench/call_tree.py BINARY FILE. The profile is written to FILE unless that exists.
 """
 
 import random
@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
 
 from tests.support.protobuf import field, packed
 

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times the load of a generated LTTng kernel trace against babeltrace2 printing it.
 
-Usage: scripts/bench_ctf.py BINARY FOLDER. The trace, of three million events on four CPUs, is
+Usage: scripts/bench/ctf.py BINARY FOLDER. The trace, of three million events on four CPUs, is
 written to FOLDER unless that exists.
 """
 
@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from itertools import count, islice
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
 
 from scripts.bench.cost import best_of
 from tests.support.ctf_files import Event, Trace, call, event, switch

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times the load of each kind of log, at two sizes. No two messages are the same.
 
-Usage: scripts/bench_logs.py BINARY [LINES]. The larger size is LINES, by default two million.
+Usage: scripts/bench/logs.py BINARY [LINES]. The larger size is LINES, by default two million.
 """
 
 import subprocess
@@ -10,7 +10,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
 
 from scripts.bench.cost import Cost, best_of
 
