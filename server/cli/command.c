@@ -139,7 +139,7 @@ tsp_status tsp_command_parse(tsp_memory *memory, int argc, char **argv, tsp_comm
   operands rest = {.next = argv + 1};
   TSP_TRY(tsp_flags_parse(memory, argc, argv, command, &rest.count, err));
 
-  const subcommand *chosen = take_subcommand(&rest);
+  const subcommand *chosen = command->has_only_paths ? NULL : take_subcommand(&rest);
   if (chosen) command->name = chosen->name;
   if (command->action == TSP_ACTION_HELP || command->action == TSP_ACTION_VERSION) return TSP_OK;
   if (chosen)

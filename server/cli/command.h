@@ -25,6 +25,7 @@ typedef struct tsp_command {
   tsp_profile_format profile_format; /* TSP_PROFILE_NONE exports a SQLite database. */
   const char *timings_path;
   bool interactive;
+  bool has_only_paths; /* "--" came before any operand, so none is a command. */
   tsp_print_options print;
   TSP_ARRAY(const char *) origins;           /* What `serve.origins` points to. */
   TSP_ARRAY(tsp_clock_offset) clock_offsets; /* The same for `serve.load.clock_offsets`. */

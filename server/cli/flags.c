@@ -393,6 +393,7 @@ tsp_status tsp_flags_parse(tsp_memory *memory, int argc, char **argv, tsp_comman
       TSP_TRY(apply(memory, command, result < QUERY_STRING ? tables.id_of_letter[result] : result,
                     optarg, err));
   }
+  command->has_only_paths = operand == argv + 1;
   while (optind < argc) *operand++ = argv[optind++]; /* What follows "--". */
   *operand_count = (size_t)(operand - argv - 1);
   return TSP_OK;

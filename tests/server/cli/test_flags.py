@@ -141,3 +141,10 @@ def test_the_manual_and_the_help_list_the_same_flags():
     manual = (ROOT / "docs/command-line.md").read_text()
     flag = r"--[a-z][a-z-]+"
     assert set(re.findall(flag, manual)) == set(re.findall(flag, run("-h").stdout.decode()))
+
+
+def test_a_name_after_two_dashes_is_a_trace_and_not_a_command(tmp_path, monkeypatch):
+    (tmp_path / "query").write_text('[{"ph": "X", "name": "found", "ts": 1, "dur": 1}]')
+    monkeypatch.chdir(tmp_path)
+    assert b'"found"' in run("-Q", "SELECT name FROM slice", "--", "query").stdout
+    assert b'"found"' in run("query", "--", "query", "SELECT name FROM slice").stdout
