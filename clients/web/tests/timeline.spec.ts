@@ -1,6 +1,7 @@
-import type { Page } from "@playwright/test";
+import type { Page, Request } from "@playwright/test";
 
 import { corpus, expect, fixture, sql, test } from "./harness";
+import { tab } from "./page";
 import {
   canvasOf,
   colorNear,
@@ -222,13 +223,16 @@ test.describe("on a dense screen, in the dark", () => {
 test("leaving the timeline cancels its request", async ({ page, open }) => {
   await open(application(), fragmentOf(WHOLE));
   await painted(page);
-  await page.route("**/rpc", () => undefined, { times: 1 }); // It is never answered.
-  const asked = page.waitForRequest("**/rpc");
-  const failed = page.waitForEvent("requestfailed");
+  const held: Request[] = [];
+  await page.route("**/rpc", (route) => {
+    if (!route.request().postData()?.includes("_timeline_")) return route.continue();
+    held.push(route.request()); // It is never answered.
+  });
   await page.getByRole("button", { name: "Zoom in" }).click();
-  const request = await asked;
-  await page.getByRole("button", { name: "Overview" }).click();
-  expect(await failed).toBe(request);
+  await expect(canvasOf(page)).toHaveAttribute("aria-busy", "true");
+  await expect.poll(() => held.some((request) => !request.failure())).toBe(true);
+  await tab(page, "Overview").click();
+  await expect.poll(() => held.every((request) => request.failure())).toBe(true);
 });
 
 test("scheduling, states and the totals of an area agree with SQL", async ({ page, open }) => {

@@ -67,7 +67,7 @@ export function colorNear(page: Page, [x, y]: readonly [number, number], reach =
 export async function drag(page: Page, from: readonly [number, number], to: typeof from) {
   await page.mouse.move(...from);
   await page.mouse.down();
-  await page.mouse.move(...to, { steps: 2 });
+  await page.mouse.move(...to);
   await page.mouse.up();
 }
 

@@ -1,4 +1,5 @@
 // Where each kind of track gets its marks: a mipmap of the daemon, and SQL over its rows, `m`.
+import { hashOfName } from "../app/theme";
 import { quoted } from "../rpc/session";
 import { DIMMED, FRAME_TONES, TONE_COUNT } from "./palette";
 import type { EventKind } from "./state";
@@ -32,14 +33,13 @@ export const IS_BUSY = "utid NOT IN (SELECT utid FROM thread WHERE is_idle)";
 const sliceMipmap = mipmapOf("slices", "slice", "track_id");
 const JOIN_SLICE = "CROSS JOIN slice s ON s.id = m.id";
 
-/** Names that differ only in a final number, as those of frames do, have one colour. */
 export const SLICES: Source = {
   ...sliceMipmap,
   look: "slices",
   event: "slice",
   joins: JOIN_SLICE,
   tone: `CASE WHEN :search IS NULL OR s.name LIKE :search ESCAPE '\\'
-    THEN (hash(rtrim(ifnull(s.name, ''), '0123456789')) >> 8 & 65535) % ${TONE_COUNT}
+    THEN ${hashOfName("s.name")} % ${TONE_COUNT}
     ELSE ${DIMMED} END`,
   label: "s.name",
 };
