@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Writes docs/sql-reference.md from the reference tables of the built binary.
+"""Writes docs/sql/reference.md from the reference tables of the built binary.
 
 With --print, it prints the page instead. $TRACE_PROCESSOR chooses another binary.
 """
@@ -76,7 +76,7 @@ def main() -> None:
     elif sys.argv[1:]:
         sys.exit(__doc__)
     else:
-        (ROOT / "docs/sql-reference.md").write_text(text)
+        (ROOT / "docs/sql/reference.md").write_text(text)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 /* align.h: puts several captures on one clock, and tells which of them share a boot.
  *
  * Both work only on what the captures state (see origin.h), and leave a reason for each decision.
- * docs/captures.md gives the rules. */
+ * docs/formats/captures.md gives the rules. */
 #pragma once
 
 #include <stddef.h>

@@ -148,5 +148,5 @@ def test_the_reference_has_the_real_columns():
 def test_the_reference_page_is_current():
     script = ROOT / "scripts/write_sql_reference.py"
     page = subprocess.run([sys.executable, script, "--print"], capture_output=True, check=True)
-    is_current = page.stdout == (ROOT / "docs/sql-reference.md").read_bytes()
+    is_current = page.stdout == (ROOT / "docs/sql/reference.md").read_bytes()
     assert is_current, "run scripts/write_sql_reference.py"
