@@ -149,5 +149,8 @@ void tsp_text_blame(const tsp_text *text, const char *at, tsp_error *err) {
     else if (i == OUTER_FRAMES)
       tsp_error_set(&report, "%s  ... %zu more\n", report.message, depth - i - OUTER_FRAMES);
   }
-  tsp_error_set(err, "%s%s", report.message, err->message);
+  /* SQL that is pasted from a web page may have these. They look like spaces, but join words. */
+  bool has_no_break_space = strstr(err->message, "\xc2\xa0");
+  tsp_error_set(err, "%s%s%s", report.message, err->message,
+                has_no_break_space ? " (it has a no-break space, U+00A0: type a plain one)" : "");
 }

@@ -15,6 +15,13 @@ static tsp_status cannot_read(const char *path, const char *cause, tsp_error *er
   return tsp_fail(err, TSP_IO_ERROR, "cannot read SQL from '%s': %s", path, cause);
 }
 
+/* Only LF ends a `--` comment, so with CR alone the first would hide the rest of the file. */
+static void end_lines_with_lf(tsp_buffer *script) {
+  if (memchr(script->data, '\n', script->size)) return;
+  for (size_t i = 0; i < script->size; i++)
+    if (script->data[i] == '\r') script->data[i] = '\n';
+}
+
 static tsp_status read_text(void *context, tsp_error *err) {
   reading *from = context;
   tsp_buffer *script = from->script;
@@ -28,6 +35,7 @@ static tsp_status read_text(void *context, tsp_error *err) {
   }
   tsp_str mark = TSP_STR("\xef\xbb\xbf");
   if (tsp_str_starts_with(tsp_buffer_str(script), mark)) tsp_buffer_consume(script, mark.size);
+  end_lines_with_lf(script);
   return TSP_OK;
 }
 

@@ -52,6 +52,19 @@ def test_sql_as_windows_saves_it(trace):
     assert b"UTF-16" in run("-q", "-", trace, stdin=text.encode("utf-16-le")).stderr
 
 
+def test_a_comment_ends_with_its_line_in_a_file_that_has_only_cr(trace, tmp_path):
+    (tmp_path / "m.sql").write_bytes(f"-- Names.\rCREATE VIEW names AS\r{SQL};\r".encode())
+    script = b"INCLUDE PERFETTO MODULE p.m; -- Then:\rSELECT * FROM names;\r"
+    assert run("--add-sql-package", f"{tmp_path}@p", "-q", "-", trace, stdin=script).stdout == NAMES
+    assert b"0D" in run("-q", "-", trace, stdin=b"SELECT hex('\r') AS x;\n").stdout
+
+
+@pytest.mark.parametrize("sql", ["SELECT\xa01", "SELECT name\xa0FROM\xa0slice"])
+def test_an_error_names_the_no_break_space_of_pasted_sql(trace, sql):
+    assert b"no-break space" in run("-q", "-", trace, stdin=sql.encode()).stderr
+    assert b"no-break" not in run("-q", "-", trace, stdin="SELECT '\xa0', x".encode()).stderr
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [
