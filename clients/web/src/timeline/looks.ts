@@ -133,7 +133,7 @@ function paintBar(pen: Pen, strip: Strip, mark: Mark, share: number): void {
 function paintSamples(pen: Pen, strip: Strip): void {
   const most = Math.max(strip.tile.marks.at(-1)?.tone ?? 0, 1.4);
   pen.color = strip.ink;
-  for (const mark of strip.tile.marks) paintBar(pen, strip, mark, mark.tone / most);
+  for (const mark of strip.tile.marks) paintBar(pen, strip, mark, 0.2 + (0.8 * mark.tone) / most);
 }
 
 function paintLogs(pen: Pen, strip: Strip): void {

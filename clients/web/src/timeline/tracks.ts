@@ -224,7 +224,7 @@ function groupsOfProcesses(facts: Facts): Group[] {
   return [
     ...facts.processes.map(({ upid, name, pid }) => groupOf(upid, name, noteOf(name, pid))),
     groupOf(sources.KERNEL, "Kernel threads", ""),
-    groupOf(sources.NO_PROCESS, "Threads of unknown processes", ""),
+    groupOf(sources.NO_PROCESS, "Other threads", ""),
   ]
     .sort((a, b) => busiestFirst(a.activity, b.activity))
     .map(({ group }) => group);
@@ -268,7 +268,7 @@ function catalogOf(facts: Facts): Catalog {
       for (const { key, lane } of track.parts) catalog.parts.set(key, { track, lane });
     }
   }
-  const alone = facts.cpus.length ? [] : [processes[0] ?? groups.at(-1)];
+  const alone = facts.cpus.length && processes.length > 1 ? [] : [processes[0] ?? groups.at(-1)];
   for (const group of catalog.places.size <= FEW_TRACKS ? groups : alone)
     if (group) group.startsOpen = group.name !== PERF_COUNTERS;
   return catalog;
