@@ -24,8 +24,8 @@ protobuf-c_files := $(call files,protobuf-c/protobuf-c,protobuf-c)
 
 libmicrohttpd_files := $(call files,libmicrohttpd/src/microhttpd,base64 basicauth connection daemon \
   internal memorypool mhd_* reason_phrase response sysfdsetsize tsearch)
-libmicrohttpd_flags := -Isources/libmicrohttpd/w32/common -Isources/libmicrohttpd/src/include \
-  -DBUILDING_MHD_LIB -D_MHD_EXTERN=extern -DHAVE_SNPRINTF -include $(HERE)static_inline.h
+libmicrohttpd_flags := -Isources/libmicrohttpd/src/include -DBUILDING_MHD_LIB -D_MHD_EXTERN=extern \
+  -DHAVE_SNPRINTF -include stdbool.h
 
 wslay_files := $(call files,wslay/lib,*)
 wslay_flags := -DHAVE_WINSOCK2_H
@@ -43,9 +43,8 @@ libarchive_files := $(call files,libarchive/libarchive,$(addprefix archive_,acl 
   read_support_filter_bzip2 read_support_filter_xz read_support_format_tar read_support_format_zip \
   string string_sprintf util virtual windows))
 libarchive_flags := -Isources/libarchive/contrib/android/config -DPLATFORM_CONFIG_H='"windows_host.h"' \
-  -D__LIBARCHIVE_CONFIG_H_INCLUDED \
-  -DLIBARCHIVE_STATIC -DLZMA_API_STATIC -DHAVE_ZLIB_H -DHAVE_BZLIB_H -DHAVE_LZMA_H -DHAVE_LIBLZMA \
-  -DHAVE_ZSTD_H -DHAVE_LIBZSTD -include $(HERE)utf8_locale.h
+  -D__LIBARCHIVE_CONFIG_H_INCLUDED -DLIBARCHIVE_STATIC -DLZMA_API_STATIC -DHAVE_ZLIB_H -DHAVE_BZLIB_H \
+  -DHAVE_LZMA_H -DHAVE_LIBLZMA -DHAVE_ZSTD_H -DHAVE_LIBZSTD -include $(HERE)utf8_locale.h
 
 xz-utils_files := $(filter-out %_small.c %gen.c %_mt.c %cputhreads.c %physmem.c %outqueue.c,\
   $(call files,xz-utils/src/liblzma,check/* */*_decoder */*common common/block_util common/index* \
@@ -75,16 +74,17 @@ libraries.a: $(OBJECTS)
 	@$(AR) qcs $@ $^
 
 # The second part of a source's path names its library.
-%.o: %.c | include
+%.o: %.c $(HERE)libraries.mk | include
 	@echo CC $<
 	@$(CC) -O2 -w -DNDEBUG -Iinclude $($(word 2,$(subst /, ,$<))_flags) -c -o $@ $<
 
 sources/sqlite3/amalgamation/sqlite3.c:
 	mkdir -p $(@D)
-	$(MAKE) -C $(@D) -f ../Makefile.linux-gcc MAKEOVERRIDES= TOP=.. BCC=cc OPTS='$(SQLITE_OPTIONS)' sqlite3.c
+	$(MAKE) -C $(@D) -f ../Makefile.linux-gcc MAKEOVERRIDES= TOP=.. BCC=cc \
+	  OPTS='$(SQLITE_OPTIONS)' sqlite3.c >/dev/null
 
 sources/pcre2/src/chartables.c:
 	cp $(@D)/pcre2_chartables.c.dist $@
 
-include: $(sqlite3_files)
+include: $(sqlite3_files) $(HERE)collect-headers
 	$(HERE)collect-headers sources $@.part && rm -rf $@ && mv $@.part $@
