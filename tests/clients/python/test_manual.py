@@ -1,14 +1,32 @@
-import re
 import shutil
+from pathlib import Path
 
-from tests.support.shell import ROOT
+import pytest
+
+from tests.docs.pages import blocks
+from tests.support.shell import BINARY, ROOT
 
 
-def test_the_examples_run(tmp_path, monkeypatch, capsys):
+@pytest.fixture(autouse=True)
+def checkout(environment, tmp_path, monkeypatch):
+    """The files that the examples name."""
     shutil.copy(ROOT / "docs/example-trace.json", tmp_path / "trace.json")
+    (tmp_path / "docs").symlink_to(ROOT / "docs")
+    (tmp_path / "build").symlink_to(Path(BINARY).parent)
     monkeypatch.chdir(tmp_path)
-    manual = (ROOT / "docs/clients/python.md").read_text()
+    monkeypatch.delenv("TRACESPOOL_TOKEN")
+
+
+def test_the_examples_run(capsys):
     names = {}
-    for example in re.findall(r"```python\n(.*?)```", manual, re.DOTALL):
+    for example in blocks("docs/clients/python.md", "python"):
         exec(example, names)
     assert capsys.readouterr().out and names["longest"] and names["frame"].n[0] > 0
+
+
+@pytest.mark.parametrize(
+    "example", [*blocks("README.md", "python"), *blocks("docs/clients.md", "python")]
+)
+def test_the_examples_of_other_pages_print(example, capsys):
+    exec(example, {})
+    assert capsys.readouterr().out.strip()
