@@ -39,7 +39,7 @@ static void targets_can_start(void **state) {
 
 static void findings_stay_fixed(void **state) {
   (void)state;
-  if (access(FINDINGS, F_OK) != 0) skip();
+  if (access(FINDINGS, F_OK) != 0) skip(); /* The first finding makes the folder. */
   tsp_memory *memory = tsp_memory_new();
   tsp_names folders = names_in(memory, FINDINGS);
   size_t known = 0;

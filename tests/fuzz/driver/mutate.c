@@ -10,13 +10,14 @@
 /* NOLINTNEXTLINE(readability-identifier-naming) */
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t capacity);
 
-enum { MOST_DEPTH = 12, MOST_MOVED_BYTES = 1024, MOST_FIELD_NUMBER = 130 };
+enum { MOST_DEPTH = 12, MOST_MOVED_BYTES = 1024, MOST_FIELD_NUMBER = 130, TEXT_CHOICES = 4 };
 enum { VARINT = 0, FIXED64 = 1, SIZED = 2, FIXED32 = 5 };
 
 typedef struct edit {
   uint8_t *data;
   size_t size, capacity;
   uint64_t seed;
+  uint64_t last_edge;
 } edit;
 
 typedef struct span {
@@ -27,7 +28,7 @@ static size_t below(edit *self, size_t limit) {
   return tsp_test_below(&self->seed, limit);
 }
 
-static uint64_t edge_value(edit *self, uint64_t old) {
+static uint64_t new_edge_value(edit *self, uint64_t old) {
   static const unsigned bits[] = {7, 8, 10, 15, 16, 20, 24, 31, 31, 32, 32, 53, 62, 63, 63, 63};
   static const uint64_t units[] = {1000, 1000000, 1000000000};
   uint64_t value = 0;
@@ -35,11 +36,18 @@ static uint64_t edge_value(edit *self, uint64_t old) {
     case 0: return below(self, 20);
     case 1: value = old; break;
     case 2: break;
-    case 3: value = INT64_MAX / units[below(self, TSP_COUNT_OF(units))]; break;
+    case 3:
+    case 4: value = INT64_MAX / units[below(self, TSP_COUNT_OF(units))]; break;
     default: value = UINT64_C(1) << bits[below(self, TSP_COUNT_OF(bits))];
   }
   value += below(self, 3) - 1;
   return below(self, 4) ? value : 0 - value;
+}
+
+/* Mostly the same as before, since a sum overflows only if both of its terms are large. */
+static uint64_t edge_value(edit *self, uint64_t old) {
+  if (!self->last_edge || below(self, 4) == 0) self->last_edge = new_edge_value(self, old);
+  return self->last_edge;
 }
 
 /* Does nothing if there is no room. `bytes` may be part of the input. */
@@ -74,8 +82,7 @@ static int is_in_line(int character) {
   return character != '\n';
 }
 
-static void mutate_text(edit *self) {
-  size_t choice = below(self, 4);
+static void mutate_text(edit *self, size_t choice) {
   if (choice < 2) {
     char text[32];
     uint64_t value = edge_value(self, 0);
@@ -146,9 +153,9 @@ static void mutate_bytes(edit *self, span content) {
   content.start += below(self, 1 + (content.end - content.start) / sizeof bytes) * sizeof bytes;
   size_t size = TSP_MIN(content.end - content.start, sizeof bytes);
   edit part = {memcpy(bytes, self->data + content.start, size), size,
-               TSP_MIN(size + 32, sizeof bytes), self->seed};
+               TSP_MIN(size + 32, sizeof bytes), self->seed, self->last_edge};
   if (size && below(self, 3) == 0)
-    mutate_text(&part);
+    mutate_text(&part, below(self, TEXT_CHOICES));
   else
     part.size = LLVMFuzzerMutate(bytes, size, part.capacity);
   replace(self, (span){content.start, content.start + size}, bytes, part.size);
@@ -208,14 +215,15 @@ static bool mutate_message(edit *self, span message, unsigned depth) {
 
 size_t tsp_fuzz_mutate(tsp_fuzz_shape shape, uint8_t *data, size_t size, size_t capacity,
                        uint64_t seed) {
-  edit self = {data, size, capacity, seed};
+  edit self = {data, size, capacity, seed, 0};
   if (size == 0 || size > capacity || below(&self, shape == TSP_FUZZ_PROTOBUF ? 8 : 2) == 0)
     return LLVMFuzzerMutate(data, size, capacity);
+  bool only_numbers = below(&self, 3) == 0;
   /* Several at once, since a load takes far longer than a mutation. */
   for (size_t count = 1 + below(&self, (size_t)2 << below(&self, 5)); count > 0 && self.size > 0;
        count--) {
     if (shape == TSP_FUZZ_TEXT)
-      mutate_text(&self);
+      mutate_text(&self, only_numbers ? 0 : below(&self, TEXT_CHOICES));
     else if (shape == TSP_FUZZ_WORDS || !mutate_message(&self, (span){0, self.size}, 0))
       mutate_word(&self);
   }
