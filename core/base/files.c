@@ -47,7 +47,7 @@ static int finish_stat(uv_fs_t *request, int result, uv_stat_t *out) {
   return finish(request, result);
 }
 
-int tsp_stat(const char *path, uv_stat_t *out) {
+int tsp_file_stat(const char *path, uv_stat_t *out) {
   uv_fs_t request;
   return finish_stat(&request, uv_fs_stat(NULL, &request, path, NULL), out);
 }

@@ -17,7 +17,7 @@ void tsp_close(int descriptor);
 int tsp_read_at(int descriptor, void *into, size_t size, int64_t offset);
 int tsp_write_at(int descriptor, const void *bytes, size_t size, int64_t offset);
 
-int tsp_stat(const char *path, uv_stat_t *out);
+int tsp_file_stat(const char *path, uv_stat_t *out);
 int tsp_lstat(const char *path, uv_stat_t *out);
 int tsp_fstat(int descriptor, uv_stat_t *out);
 

@@ -13,7 +13,7 @@ static uint64_t program_hash;
 
 static void add_program_file(const char *path) {
   uv_stat_t file;
-  if (tsp_stat(path, &file) != 0) return;
+  if (tsp_file_stat(path, &file) != 0) return;
   const uint64_t facts[] = {file.st_ino, file.st_size, (uint64_t)file.st_ctim.tv_sec,
                             (uint64_t)file.st_ctim.tv_nsec};
   program_hash = XXH3_64bits_withSeed(facts, sizeof facts, program_hash);

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "core/base/buffer.h"
+#include "core/base/c_string.h"
 #include "core/sql/tokenizer.h"
 
 enum { WIDEST_SHIFT = 62 };
@@ -51,8 +52,7 @@ bool tsp_parameters_inline(const tsp_parameters *parameters, sqlite3_stmt *state
   int highest = 0;
   for (tsp_token token; (token = tsp_token_next(*sql, &offset)).kind != TSP_TOKEN_END;) {
     if (token.kind != TSP_TOKEN_VARIABLE) continue;
-    const char *spelling =
-        memcpy(tsp_alloc(memory, token.text.size + 1), token.text.data, token.text.size);
+    const char *spelling = tsp_c_string(memory, token.text);
     int number =
         token.text.size == 1 ? highest + 1 : sqlite3_bind_parameter_index(statement, spelling);
     highest = TSP_MAX(highest, number);

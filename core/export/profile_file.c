@@ -6,8 +6,8 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "core/export/pprof.h"
 #include "core/profile/call_tree.h"
+#include "core/profile/pprof.h"
 
 enum { WRITE_BYTES = 1 << 20 };
 

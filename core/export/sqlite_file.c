@@ -3,7 +3,8 @@
 #include <sqlite3.h>
 #include <stdio.h>
 #include <sys/stat.h>
-#include <uv.h>
+
+#include "core/base/files.h"
 
 typedef struct exporter {
   tsp_session *session;
@@ -144,20 +145,16 @@ static bool is_database(const char *path) {
 }
 
 tsp_status tsp_check_sqlite_target(const char *path, tsp_error *err) {
-  uv_fs_t request;
-  bool exists = uv_fs_stat(NULL, &request, path, NULL) == 0;
-  bool is_file = exists && S_ISREG(request.statbuf.st_mode);
-  uv_fs_req_cleanup(&request);
-  if (exists && !(is_file && is_database(path)))
+  uv_stat_t status;
+  bool exists = tsp_file_stat(path, &status) == 0;
+  if (exists && !(tsp_stat_is(&status, S_IFREG) && is_database(path)))
     return tsp_fail(err, TSP_BAD_INPUT,
                     "cannot export to '%s': it exists and is not a SQLite database", path);
   return TSP_OK;
 }
 
 static tsp_status move_file(const char *from, const char *to, tsp_error *err) {
-  uv_fs_t request;
-  int result = uv_fs_rename(NULL, &request, from, to, NULL);
-  uv_fs_req_cleanup(&request);
+  int result = tsp_rename(from, to);
   return result < 0 ? tsp_fail(err, TSP_IO_ERROR, "%s", uv_strerror(result)) : TSP_OK;
 }
 

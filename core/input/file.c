@@ -1,15 +1,15 @@
 #include "core/input/file.h"
 
 #include <stdlib.h>
-#include <uv.h>
 
+#include "core/base/files.h"
 #include "core/input/folder.h"
 
 /* Small enough to be still in the cache when it is copied on. */
 enum { READ_BYTES = 256 << 10 };
 
 typedef struct copying {
-  uv_file file;
+  int file;
   const char *path;
   tsp_stream *to;
   char *bytes;
@@ -21,38 +21,27 @@ static tsp_status fail_to_read(const char *path, int code, tsp_error *err) {
 
 static tsp_status copy_blocks(void *context, tsp_error *err) {
   const copying *self = context;
-  uv_buf_t room = uv_buf_init(self->bytes, READ_BYTES);
   while (!self->to->is_sated) {
-    uv_fs_t request;
-    int count = uv_fs_read(NULL, &request, self->file, &room, 1, -1, NULL);
-    uv_fs_req_cleanup(&request);
+    int count = tsp_read_at(self->file, self->bytes, READ_BYTES, -1);
     if (count <= 0) return count ? fail_to_read(self->path, count, err) : TSP_OK;
     TSP_TRY(self->to->write(self->to, (tsp_str){self->bytes, (size_t)count}, err));
   }
   return TSP_OK;
 }
 
-static tsp_status copy(uv_file file, const char *path, tsp_stream *to, tsp_error *err) {
+static tsp_status copy(int file, const char *path, tsp_stream *to, tsp_error *err) {
   copying self = {file, path, to, malloc(READ_BYTES)};
   tsp_status status = self.bytes ? tsp_guard(copy_blocks, &self, err) : tsp_fail_no_memory(err);
   free(self.bytes);
   return status;
 }
 
-static void close_descriptor(uv_file file) {
-  uv_fs_t request;
-  uv_fs_close(NULL, &request, file, NULL);
-  uv_fs_req_cleanup(&request);
-}
-
 tsp_status tsp_file_stream(const char *path, tsp_stream *to, tsp_error *err) {
   if (strcmp(path, "-") == 0) return copy(0, "standard input", to, err);
-  uv_fs_t request;
-  uv_file file = uv_fs_open(NULL, &request, path, UV_FS_O_RDONLY | UV_FS_O_SEQUENTIAL, 0, NULL);
-  uv_fs_req_cleanup(&request);
+  int file = tsp_open(path, UV_FS_O_RDONLY | UV_FS_O_SEQUENTIAL, 0);
   if (file < 0) return fail_to_read(path, file, err);
   tsp_status status = copy(file, path, to, err);
-  close_descriptor(file);
+  tsp_close(file);
   return status;
 }
 
@@ -65,10 +54,7 @@ bool tsp_is_regular_file(const char *path) {
 static tsp_status write_bytes(tsp_stream *stream, tsp_str bytes, tsp_error *err) {
   const tsp_file_writer *file = TSP_CONTAINER_OF(stream, tsp_file_writer, stream);
   while (bytes.size > 0) {
-    uv_fs_t request;
-    uv_buf_t part = uv_buf_init((char *)bytes.data, (unsigned)TSP_MIN(bytes.size, READ_BYTES));
-    int count = uv_fs_write(NULL, &request, file->descriptor, &part, 1, -1, NULL);
-    uv_fs_req_cleanup(&request);
+    int count = tsp_write_at(file->descriptor, bytes.data, TSP_MIN(bytes.size, READ_BYTES), -1);
     if (count < 0)
       return tsp_fail(err, TSP_OVER_LIMIT, "cannot write a temporary file: %s", uv_strerror(count));
     bytes = tsp_str_skip(bytes, (size_t)count);
@@ -77,7 +63,7 @@ static tsp_status write_bytes(tsp_stream *stream, tsp_str bytes, tsp_error *err)
 }
 
 void tsp_file_close(tsp_file_writer *file) {
-  if (file->descriptor >= 0) close_descriptor(file->descriptor);
+  if (file->descriptor >= 0) tsp_close(file->descriptor);
   file->descriptor = -1;
 }
 
@@ -88,11 +74,8 @@ static void close_with_scope(void *file) {
 tsp_status tsp_file_create(tsp_memory *memory, const char *path, tsp_file_writer **out,
                            tsp_error *err) {
   tsp_file_writer *file = TSP_NEW(memory, tsp_file_writer);
-  uv_fs_t request;
   file->stream.write = write_bytes;
-  file->descriptor =
-      uv_fs_open(NULL, &request, path, UV_FS_O_WRONLY | UV_FS_O_CREAT | UV_FS_O_EXCL, 0600, NULL);
-  uv_fs_req_cleanup(&request);
+  file->descriptor = tsp_open(path, UV_FS_O_WRONLY | UV_FS_O_CREAT | UV_FS_O_EXCL, 0600);
   if (file->descriptor < 0)
     return tsp_fail(err, TSP_IO_ERROR, "cannot create %s: %s", path, uv_strerror(file->descriptor));
   tsp_memory_defer(memory, close_with_scope, file);

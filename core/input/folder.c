@@ -11,7 +11,7 @@ tsp_status tsp_path_examine(const char *path, tsp_path_facts *out, tsp_error *er
   uv_stat_t status;
   int code = tsp_lstat(path, &status);
   bool is_link = tsp_stat_is(&status, S_IFLNK);
-  if (is_link) code = tsp_stat(path, &status);
+  if (is_link) code = tsp_file_stat(path, &status);
   if (code != 0) return tsp_fail(err, TSP_IO_ERROR, "cannot read %s: %s", path, uv_strerror(code));
   *out = (tsp_path_facts){TSP_PATH_OTHER, is_link, status.st_size, status.st_mtim.tv_sec};
   if (tsp_stat_is(&status, S_IFREG)) out->kind = TSP_PATH_FILE;

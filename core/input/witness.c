@@ -109,7 +109,7 @@ static uint64_t fingerprint_of(const char *path, bool waits, tsp_memory *scratch
   int code = tsp_lstat(path, &status);
   if (code != 0) return (uint64_t)code;
   uint64_t link = tsp_stat_is(&status, S_IFLNK) ? mix_status(0, &status) : 0;
-  if (link) code = tsp_stat(path, &status);
+  if (link) code = tsp_file_stat(path, &status);
   if (code != 0) return link + (uint64_t)code;
   if (tsp_stat_is(&status, S_IFDIR)) return mix_names(link + status.st_ino, path, scratch);
   if (!tsp_stat_is(&status, S_IFREG)) return link + status.st_mode;
@@ -144,7 +144,7 @@ void tsp_witness_note(tsp_witness *witness, const char *path) {
 
 static void note_tree(tsp_witness *witness, const char *path, unsigned depth) {
   uv_stat_t status;
-  bool exists = tsp_stat(path, &status) == 0;
+  bool exists = tsp_file_stat(path, &status) == 0;
   bool is_file = exists && tsp_stat_is(&status, S_IFREG);
   bool is_folder = exists && tsp_stat_is(&status, S_IFDIR);
   if (depth > MOST_DEPTH || witness->count > MOST_INPUT_PATHS ||

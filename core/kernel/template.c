@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "core/base/take.h"
+
 typedef enum origin { LITERAL, FIELD, CPU, TID, UTID, GIVEN } origin;
 typedef enum style { PLAIN, DECIMAL, HEXADECIMAL } style;
 
@@ -21,13 +23,6 @@ struct tsp_template {
   TSP_ARRAY(word) words;
 };
 
-/* Takes the text before the first of `marks`. */
-static tsp_str take(const char **at, const char *marks) {
-  tsp_str text = {*at, strcspn(*at, marks)};
-  *at += text.size;
-  return text;
-}
-
 static origin origin_of(tsp_str name) {
   static const char *const names[] = {
       [CPU] = "$cpu", [TID] = "$tid", [UTID] = "$utid", [GIVEN] = "$given"};
@@ -41,7 +36,7 @@ static const char *read_field(tsp_draft *draft, const char *at, tsp_template *pa
   tsp_interner *strings = &draft->scribe.strings;
   do {
     at++;
-    tsp_str name = take(&at, "|:}");
+    tsp_str name = tsp_take_until(&at, "|:}");
     part->origin = origin_of(name);
     *TSP_PUSH(draft->memory, &part->names) = tsp_intern(strings, name);
   } while (*at == '|');
@@ -55,7 +50,7 @@ static const char *read_field(tsp_draft *draft, const char *at, tsp_template *pa
     int64_t number = strtoll(at, &end, 0);
     bool is_numbered = *end == '=';
     if (is_numbered) at = end + 1;
-    tsp_strid text = tsp_intern(strings, take(&at, ",}"));
+    tsp_strid text = tsp_intern(strings, tsp_take_until(&at, ",}"));
     if (is_numbered)
       *TSP_PUSH(draft->memory, &part->words) = (word){number, text};
     else
@@ -72,7 +67,7 @@ const tsp_template *tsp_template_new(tsp_draft *draft, const char *source) {
     if (*at == '{')
       at = read_field(draft, at, *link);
     else
-      (*link)->text = tsp_intern(&draft->scribe.strings, take(&at, "{"));
+      (*link)->text = tsp_intern(&draft->scribe.strings, tsp_take_until(&at, "{"));
   }
   return first;
 }

@@ -1,7 +1,6 @@
 #include "core/load/inputs.h"
 
-#include <uv.h>
-
+#include "core/base/files.h"
 #include "core/import/registry.h"
 #include "core/input/archive.h"
 #include "core/input/file.h"
@@ -90,9 +89,7 @@ static tsp_status visit_archive(tsp_inputs *inputs, place at, tsp_error *err) {
                     MOST_ARCHIVE_DEPTH);
   place inside = {at.name, NULL, at.archive_depth + 1, 0};
   TSP_TRY(tsp_workspace_path(inputs->workspace, &inside.path, err));
-  uv_fs_t request;
-  uv_fs_mkdir(NULL, &request, inside.path, 0700, NULL);
-  uv_fs_req_cleanup(&request);
+  (void)tsp_make_private_folder(inside.path);
   unpacking self = {{admit, report}, inputs, at.name};
   TSP_TRY(tsp_archive_unpack(inputs->workspace->memory, at.path, inside.path, &self.base, err));
   return visit_folder(inputs, inside, err);

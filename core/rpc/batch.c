@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "core/base/c_string.h"
 #include "core/rpc/strip.h"
 #include "core/rpc/wire.h"
 
@@ -102,16 +103,12 @@ static tsp_status make_way(tsp_batch *batch, const extent *row, tsp_error *err) 
                   TSP_ROW_LIMIT >> 20);
 }
 
-static inline tsp_str until_nul(tsp_str text) {
-  return (tsp_str){text.data, text.size ? strnlen(text.data, text.size) : 0};
-}
-
 static inline void measure_value(tsp_value value, extent *row) {
   switch (value.type) {
     case TSP_VALUE_NULL: break;
     case TSP_VALUE_INTEGER: row->of[VARINTS] += tsp_varint_size((uint64_t)value.integer); break;
     case TSP_VALUE_REAL: row->of[DOUBLES] += sizeof value.real; break;
-    case TSP_VALUE_TEXT: row->of[STRINGS] += until_nul(value.bytes).size + 1; break;
+    case TSP_VALUE_TEXT: row->of[STRINGS] += tsp_until_nul(value.bytes).size + 1; break;
     case TSP_VALUE_BLOB:
       row->of[BLOBS] += tsp_field_size(field_numbers[BLOBS], value.bytes.size);
       break;
@@ -127,7 +124,7 @@ static inline void append_value(tsp_buffer *parts, tsp_value value) {
       tsp_buffer_append(&parts[DOUBLES], (tsp_str){(const char *)&value.real, sizeof value.real});
       break;
     case TSP_VALUE_TEXT:
-      tsp_buffer_append(&parts[STRINGS], until_nul(value.bytes));
+      tsp_buffer_append(&parts[STRINGS], tsp_until_nul(value.bytes));
       tsp_buffer_byte(&parts[STRINGS], 0);
       break;
     case TSP_VALUE_BLOB:

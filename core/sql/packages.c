@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "core/base/c_string.h"
+
 typedef struct package {
   const struct package *older; /* In this set or in its base. */
   const char *name;
@@ -30,7 +32,8 @@ void tsp_packages_free(tsp_packages *packages) {
   if (packages) tsp_memory_free(packages->memory);
 }
 
-bool tsp_module_is_under(const char *name, tsp_str prefix) {
+/* Whether `name` is `prefix`, or goes on from it with a dot. */
+static bool is_under(const char *name, tsp_str prefix) {
   return strncmp(name, prefix.data, prefix.size) == 0 &&
          (name[prefix.size] == '\0' || name[prefix.size] == '.');
 }
@@ -38,7 +41,7 @@ bool tsp_module_is_under(const char *name, tsp_str prefix) {
 /* The newest package that the name belongs to, or NULL. */
 static const package *find_owner(const tsp_packages *packages, const char *name) {
   const package *owner = packages ? packages->newest : NULL;
-  while (owner && !tsp_module_is_under(name, tsp_str_of(owner->name))) owner = owner->older;
+  while (owner && !is_under(name, tsp_str_of(owner->name))) owner = owner->older;
   return owner;
 }
 
@@ -60,14 +63,10 @@ tsp_module_list tsp_packages_list(const tsp_packages *packages, tsp_memory *memo
 
 static bool is_taken(const tsp_packages *packages, const char *name) {
   for (const tsp_module *module = tsp_library; module->name; module++)
-    if (tsp_module_is_under(module->name, tsp_str_of(name))) return true;
+    if (is_under(module->name, tsp_str_of(name))) return true;
   for (const package *added = packages->newest; added; added = added->older)
-    if (tsp_module_is_under(added->name, tsp_str_of(name))) return true;
+    if (is_under(added->name, tsp_str_of(name))) return true;
   return find_owner(packages, name) != NULL;
-}
-
-static const char *copy_text(tsp_memory *memory, tsp_str text) {
-  return memcpy(tsp_alloc(memory, text.size + 1), text.data, text.size);
 }
 
 typedef struct addition {
@@ -82,12 +81,12 @@ static tsp_status copy_package(void *context, tsp_error *err) {
   const addition *given = context;
   tsp_memory *memory = given->packages->memory;
   package *copy = TSP_NEW(memory, package);
-  *copy = (package){given->packages->newest, copy_text(memory, tsp_str_of(given->name)),
+  *copy = (package){given->packages->newest, tsp_c_string(memory, tsp_str_of(given->name)),
                     tsp_alloc(memory, given->count * sizeof(tsp_module)), given->count};
   for (size_t i = 0; i < given->count; i++) {
     const tsp_module *module = &given->modules[i];
-    copy->modules[i] = (tsp_module){copy_text(memory, tsp_str_of(module->name)),
-                                    {copy_text(memory, module->sql), module->sql.size}};
+    copy->modules[i] = (tsp_module){tsp_c_string(memory, tsp_str_of(module->name)),
+                                    {tsp_c_string(memory, module->sql), module->sql.size}};
   }
   given->packages->newest = copy;
   return TSP_OK;
@@ -101,7 +100,7 @@ tsp_status tsp_packages_add(tsp_packages *packages, const char *name, const tsp_
                     "package '%s' is already registered: choose another name, or override it",
                     name);
   for (size_t i = 0; i < count; i++)
-    if (!tsp_module_is_under(modules[i].name, tsp_str_of(name)))
+    if (!is_under(modules[i].name, tsp_str_of(name)))
       return tsp_fail(err, TSP_BAD_INPUT,
                       "module '%s' must start with the name of its package, '%s'", modules[i].name,
                       name);

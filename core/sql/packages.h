@@ -40,6 +40,3 @@ typedef TSP_ARRAY(const tsp_module *) tsp_module_list;
 
 /* Every module that can be included, in order of name. May unwind (see memory.h). */
 tsp_module_list tsp_packages_list(const tsp_packages *packages, tsp_memory *memory);
-
-/* Whether `name` is `prefix`, or goes on from it with a dot. */
-bool tsp_module_is_under(const char *name, tsp_str prefix);

@@ -3,6 +3,8 @@
 
 #include <ctype.h>
 
+#include "core/base/c_string.h"
+
 enum {
   QUOTED_BYTES = 120, /* Of a long line, on either side of the caret. */
   OUTER_FRAMES = 3,   /* A deep traceback shows this many at either end. */
@@ -98,7 +100,7 @@ static tsp_source source_from(tsp_site site) {
 
 tsp_source tsp_text_keep(const tsp_text *text, tsp_str part, tsp_memory *memory) {
   tsp_source kept = source_from(tsp_text_site(text, part.data));
-  kept.text = (tsp_str){memcpy(tsp_alloc(memory, part.size + 1), part.data, part.size), part.size};
+  kept.text = (tsp_str){tsp_c_string(memory, part), part.size};
   return kept;
 }
 

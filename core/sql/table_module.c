@@ -1,7 +1,7 @@
 /* table_module.c: the virtual table over a columnar table. A cursor steps through the batches of a
  * scan (scan.h), and the planner is told what each kind of scan costs. */
-#include "core/direct/order.h"
 #include "core/sql/dialect.h"
+#include "core/sql/scan/order.h"
 #include "core/sql/values.h"
 #include "core/sql/vtab.h"
 #include "core/store/index.h"

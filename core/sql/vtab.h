@@ -7,8 +7,8 @@
 
 #include <sqlite3.h>
 
-#include "core/direct/scan.h"
 #include "core/sql/catalog.h"
+#include "core/sql/scan/scan.h"
 
 /* Both take the catalog as their client data. */
 extern const sqlite3_module tsp_table_module; /* A relation of the catalog, found by its name. */

@@ -5,6 +5,7 @@
 #include <ctype.h>
 #include <fnmatch.h>
 
+#include "core/base/files.h"
 #include "core/symbols/lists.h"
 
 #define KERNEL "[kernel.kallsyms]"
@@ -73,10 +74,8 @@ static tsp_str find_list(const tsp_search *search, const char *build_id, bool *i
   /* A copy under the sysroot is the operator's word, as --kallsyms is. A live one is not. */
   const char *copy = tsp_text(scratch, "%s/proc/kallsyms", search->sysroot);
   tsp_witness_note(search->witness, copy);
-  uv_fs_t request;
-  if (uv_fs_stat(NULL, &request, copy, NULL) == 0 && request.statbuf.st_size)
-    *TSP_PUSH(scratch, &paths) = copy;
-  uv_fs_req_cleanup(&request);
+  uv_stat_t status;
+  if (tsp_file_stat(copy, &status) == 0 && status.st_size) *TSP_PUSH(scratch, &paths) = copy;
   for (size_t i = 0; i < paths.count; i++) {
     tsp_str text = tsp_read_regular(search, paths.items[i], scratch);
     if (text.size) return text;

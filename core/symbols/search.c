@@ -1,6 +1,7 @@
 #include "core/symbols/search.h"
 
 #include <ctype.h>
+#include <nettle/base16.h>
 #include <stdlib.h>
 
 #include "core/base/files.h"
@@ -93,7 +94,7 @@ bool tsp_run_locked(uv_mutex_t *lock, void (*work)(void *context), void *context
 /* A link to a folder is followed only where the user names it. Paths cannot grow without end. */
 static void list_tree(tsp_search *search, const char *path, bool is_top) {
   uv_stat_t status;
-  if ((is_top ? tsp_stat : tsp_lstat)(path, &status) != 0 || !tsp_stat_is(&status, S_IFDIR)) {
+  if ((is_top ? tsp_file_stat : tsp_lstat)(path, &status) != 0 || !tsp_stat_is(&status, S_IFDIR)) {
     uint32_t name = tsp_pool_intern(&search->names, tsp_str_of(tsp_file_name(path)));
     tsp_paths *paths = TSP_REACH(search->memory, &search->paths_by_name, name);
     *TSP_PUSH(search->memory, paths) = path;
@@ -156,7 +157,7 @@ void tsp_paths_add_build_id(tsp_paths *paths, const char *folder, const char *bu
 int tsp_open_regular(const char *path) {
   /* Merely opening a device can do something, so look first. */
   uv_stat_t status;
-  if (tsp_stat(path, &status) != 0 || !tsp_stat_is(&status, S_IFREG)) return -1;
+  if (tsp_file_stat(path, &status) != 0 || !tsp_stat_is(&status, S_IFREG)) return -1;
   int descriptor = tsp_open(path, UV_FS_O_RDONLY | UV_FS_O_NONBLOCK | UV_FS_O_NOCTTY, 0);
   if (descriptor < 0) return -1;
   if (tsp_fstat(descriptor, &status) == 0 && tsp_stat_is(&status, S_IFREG)) return descriptor;
@@ -212,9 +213,9 @@ const char *tsp_build_id_of_text(tsp_str text, tsp_memory *memory) {
 
 const char *tsp_build_id_of_bytes(tsp_str bytes, tsp_memory *memory) {
   if (2 * bytes.size > MOST_BUILD_ID_DIGITS) return "";
-  tsp_buffer id = {.memory = memory};
-  for (size_t i = 0; i < bytes.size; i++) tsp_buffer_printf(&id, "%02x", (uint8_t)bytes.data[i]);
-  return tsp_buffer_str(&id).data;
+  char *id = tsp_alloc(memory, 2 * bytes.size + 1);
+  base16_encode_update(id, bytes.size, (const uint8_t *)bytes.data);
+  return id;
 }
 
 static tsp_str without_padding(const char *build_id) {

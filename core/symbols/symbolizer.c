@@ -343,11 +343,11 @@ static void init(void *tracker, tsp_trackers *trackers) {
   tsp_pool_init(&self->binary_keys, self->memory);
 }
 
-tsp_symbolizer *tsp_symbolizer_of(const tsp_import *import) {
+tsp_symbolizer *tsp_symbolizer_of(tsp_trackers *trackers, const tsp_load_options *options) {
   static const tsp_tracker_type type = {sizeof(tsp_symbolizer), init, finish};
-  tsp_symbolizer *self = tsp_tracker_of(import->trackers, &type);
+  tsp_symbolizer *self = tsp_tracker_of(trackers, &type);
   if (!self->options) {
-    self->options = import->options;
+    self->options = options;
     tsp_search_init(&self->search, self->options, self->memory);
   }
   return self;

@@ -15,14 +15,14 @@
  * Ownership: the load's scope owns everything. Calls unwind when memory runs out (see memory.h). */
 #pragma once
 
-#include "core/import/format.h"
+#include "core/load/options.h"
 #include "core/track/stacks.h"
 
 typedef struct tsp_symbolizer tsp_symbolizer;
 typedef struct tsp_binary tsp_binary;
 
 /* These three are for the thread that may use the trackers. */
-tsp_symbolizer *tsp_symbolizer_of(const tsp_import *import);
+tsp_symbolizer *tsp_symbolizer_of(tsp_trackers *trackers, const tsp_load_options *options);
 void tsp_symbolize_mapping(tsp_symbolizer *symbolizer, tsp_row mapping);
 
 /* States the recording machine's kernel release, before any unwinding. If it is not this machine's,

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "core/base/c_string.h"
 #include "core/base/time_zone.h"
 #include "core/symbols/search.h"
 #include "core/symbols/unwind.h"
@@ -148,14 +149,10 @@ static const char *const lacking_flags[] = {
     "-m",
 };
 
-static char *copy_text(tsp_memory *memory, const char *text, size_t size) {
-  return memcpy(tsp_alloc(memory, size + 1), text, size);
-}
-
 static void add_origins(tsp_memory *memory, tsp_command *command, const char *list) {
   while (*(list += strspn(list, ", "))) {
     size_t size = strcspn(list, ", ");
-    *TSP_PUSH(memory, &command->origins) = copy_text(memory, list, size);
+    *TSP_PUSH(memory, &command->origins) = tsp_c_string(memory, (tsp_str){list, size});
     list += size;
   }
   command->serve.origins = command->origins.items;
@@ -224,7 +221,8 @@ static tsp_status add_clock_offset(tsp_memory *memory, tsp_command *command, con
   const char *equals = strrchr(value, '=');
   if (!equals || equals == value)
     return tsp_fail(err, TSP_BAD_INPUT, "--clock-offset needs FILE=DURATION, not '%s'", value);
-  tsp_clock_offset offset = {.file = copy_text(memory, value, (size_t)(equals - value))};
+  tsp_str file = (tsp_str){value, (size_t)(equals - value)};
+  tsp_clock_offset offset = {.file = tsp_c_string(memory, file)};
   TSP_TRY(tsp_parse_duration("--clock-offset", equals + 1, &offset.ns, err));
   *TSP_PUSH(memory, &command->clock_offsets) = offset;
   command->serve.load.clock_offsets = command->clock_offsets.items;
@@ -276,8 +274,8 @@ static tsp_status set_window(tsp_memory *memory, tsp_load_options *load, const c
   tsp_window *window = &load->window;
   *window = (tsp_window){INT64_MIN, INT64_MAX};
   load->has_window = true;
-  TSP_TRY(
-      parse_time(memory, copy_text(memory, value, (size_t)(colon - value)), &window->from, err));
+  TSP_TRY(parse_time(memory, tsp_c_string(memory, (tsp_str){value, (size_t)(colon - value)}),
+                     &window->from, err));
   TSP_TRY(parse_time(memory, colon + 1, &window->to, err));
   if (window->from < window->to) return TSP_OK;
   return tsp_fail(err, TSP_BAD_INPUT, "--time-range must end after it starts, unlike '%s'", value);

@@ -38,9 +38,9 @@ static tsp_status cannot_use(const walk *w, const char *path, int code) {
                   uv_strerror(code));
 }
 
-static bool is_folder(const walk *w, const char *path) {
-  uv_fs_t *request = new_request(w);
-  return uv_fs_stat(NULL, request, path, NULL) == 0 && S_ISDIR(request->statbuf.st_mode);
+static bool is_folder(const char *path) {
+  uv_stat_t status;
+  return tsp_file_stat(path, &status) == 0 && tsp_stat_is(&status, S_IFDIR);
 }
 
 /* Entries whose names start with a dot, such as .git and editors' locks, are passed over. */
@@ -52,7 +52,7 @@ static tsp_status read_folder(walk *w, const char *folder, const char *prefix, s
     if (entry.name[0] == '.') continue;
     const char *path = join(w, folder, "/", tsp_str_of(entry.name));
     const char *extension = strrchr(entry.name, '.');
-    if (is_folder(w, path)) {
+    if (is_folder(path)) {
       TSP_TRY(read_folder(w, path, join(w, prefix, ".", tsp_str_of(entry.name)), depth + 1));
     } else if (extension && strcmp(extension, ".sql") == 0) {
       tsp_buffer sql = {.memory = w->memory};

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <uv.h>
 
+#include "core/base/files.h"
 #include "core/export/sqlite_file.h"
 #include "server/cli/prompt/prompt.h"
 #include "server/cli/script.h"
@@ -44,15 +45,10 @@ static tsp_status write_timings(const char *path, uint64_t load_ns, uint64_t que
 }
 
 static bool is_same_file(const char *a, const char *b) {
-  uv_fs_t first = {0};
-  uv_fs_t second = {0};
-  bool is_same = uv_fs_stat(NULL, &first, a, NULL) == 0 &&
-                 uv_fs_stat(NULL, &second, b, NULL) == 0 &&
-                 first.statbuf.st_dev == second.statbuf.st_dev &&
-                 first.statbuf.st_ino == second.statbuf.st_ino;
-  uv_fs_req_cleanup(&second);
-  uv_fs_req_cleanup(&first);
-  return is_same;
+  uv_stat_t first;
+  uv_stat_t second;
+  return tsp_file_stat(a, &first) == 0 && tsp_file_stat(b, &second) == 0 &&
+         first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
 
 static tsp_status check_export(const tsp_command *command, tsp_error *err) {

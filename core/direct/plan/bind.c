@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 
+#include "core/base/c_string.h"
 #include "core/sql/dialect.h"
 #include "core/sql/intermediates.h"
 
@@ -334,9 +335,7 @@ static void bind_outputs(binder *self, const tsp_result_column *column) {
   if (expr->kind == TSP_EXPR_STAR) return;
   tsp_output output = {column->alias, bind_expr(self, expr), column->alias != NULL};
   if (!output.name && expr->kind == TSP_EXPR_COLUMN) output.name = expr->name;
-  if (!output.name)
-    output.name = memcpy(tsp_alloc(self->memory, expr->source.size + 1), expr->source.data,
-                         expr->source.size);
+  if (!output.name) output.name = tsp_c_string(self->memory, expr->source);
   *TSP_PUSH(self->memory, &bound->outputs) = output;
 }
 

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "core/direct/plan/compile.h"
-#include "core/direct/scan.h"
+#include "core/sql/scan/scan.h"
 
 typedef struct tsp_flow {
   tsp_compiler compiler;

@@ -8,7 +8,7 @@
 
 #include "core/base/array.h"
 #include "core/base/str.h"
-#include "core/direct/predicate.h"
+#include "core/sql/scan/predicate.h"
 
 typedef enum tsp_expr_kind {
   TSP_EXPR_LITERAL,

@@ -4,8 +4,8 @@
 
 #include <sqlite3.h>
 
-#include "core/direct/scan.h"
 #include "core/direct/vector/extraction.h"
+#include "core/sql/scan/scan.h"
 
 typedef struct tsp_node_vector {
   tsp_cell *cells;

@@ -5,8 +5,8 @@
 #pragma once
 
 #include "core/base/array.h"
-#include "core/direct/predicate.h"
 #include "core/sql/pulse.h"
+#include "core/sql/scan/predicate.h"
 
 enum { TSP_MOST_KEYS = 32 };
 

@@ -9,8 +9,8 @@
 #pragma once
 
 #include "core/base/array.h"
-#include "core/direct/predicate.h"
 #include "core/direct/vector/cell_map.h"
+#include "core/sql/scan/predicate.h"
 #include "core/store/trace.h"
 
 typedef enum tsp_operation {

@@ -1,6 +1,6 @@
 #include "core/import/collapsed/collapsed.h"
 
-#include "core/import/ftrace_text/take.h"
+#include "core/base/take.h"
 #include "core/import/lines.h"
 #include "core/track/stack_batch.h"
 

@@ -4,6 +4,7 @@
  * one that the CPU last switched to or, before any switch, the one that the first switches from. */
 #include "core/import/ctf/handler.h"
 
+#include "core/base/take.h"
 #include "core/import/ctf/stats.h"
 #include "core/kernel/event_rows.h"
 #include "core/kernel/scheduler/lttng_tasks.h"
@@ -39,21 +40,15 @@ static tsp_draft *draft_of(const tsp_ctf_handler *self) {
   return &self->import->trackers->draft;
 }
 
-static bool strip(tsp_str *name, const char *prefix) {
-  if (!tsp_str_starts_with(*name, tsp_str_of(prefix))) return false;
-  *name = tsp_str_skip(*name, strlen(prefix));
-  return true;
-}
-
 /* Until LTTng 2.6, an entry was sys_NAME, and every exit was exit_syscall. */
 static role role_of(tsp_str *name) {
   if (tsp_str_is(*name, "sched_switch")) return SWITCH;
   tsp_str call = *name;
-  strip(&call, "compat_");
+  tsp_take(&call, TSP_STR("compat_"));
   role found = PLAIN;
-  if (strip(&call, "syscall_entry_") || strip(&call, "sys_"))
+  if (tsp_take(&call, TSP_STR("syscall_entry_")) || tsp_take(&call, TSP_STR("sys_")))
     found = CALL_ENTRY;
-  else if (strip(&call, "syscall_exit_") || strip(&call, "exit_syscall"))
+  else if (tsp_take(&call, TSP_STR("syscall_exit_")) || tsp_take(&call, TSP_STR("exit_syscall")))
     found = CALL_EXIT;
   if (found != PLAIN) *name = call;
   return found;
@@ -71,7 +66,8 @@ static tsp_strid known_name(tsp_interner *strings, tsp_str name) {
   if (own) return own;
   for (size_t i = 0; i < TSP_COUNT_OF(subsystems); i++) {
     tsp_str rest = name;
-    if (strip(&rest, subsystems[i]) && tsp_kernel_handles(rest)) return tsp_intern(strings, rest);
+    if (tsp_take(&rest, tsp_str_of(subsystems[i])) && tsp_kernel_handles(rest))
+      return tsp_intern(strings, rest);
   }
   return 0;
 }

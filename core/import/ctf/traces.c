@@ -4,9 +4,10 @@
 #include "core/import/ctf/traces.h"
 
 #include <stdlib.h>
-#include <uv.h>
 
 #include "core/base/buffer.h"
+#include "core/base/c_string.h"
+#include "core/base/files.h"
 
 enum { MOST_DEPTH = 40, HEAD_BYTES = 16 << 10, CONTENT_BITS_AT = 24, PACKET_BITS_AT = 28 };
 enum { TEXT_AT = 37, METADATA_MAGIC = 0x75d11d57, MOST_METADATA_BYTES = 256 << 20 };
@@ -19,15 +20,10 @@ typedef struct search {
 } search;
 
 size_t tsp_ctf_read_at(const char *path, uint64_t offset, void *into, size_t size) {
-  uv_fs_t request;
-  uv_file file = uv_fs_open(NULL, &request, path, UV_FS_O_RDONLY, 0, NULL);
-  uv_fs_req_cleanup(&request);
+  int file = tsp_open(path, UV_FS_O_RDONLY, 0);
   if (file < 0) return 0;
-  uv_buf_t buffer = uv_buf_init(into, (unsigned)size);
-  int count = uv_fs_read(NULL, &request, file, &buffer, 1, (int64_t)offset, NULL);
-  uv_fs_req_cleanup(&request);
-  uv_fs_close(NULL, &request, file, NULL);
-  uv_fs_req_cleanup(&request);
+  int count = tsp_read_at(file, into, size, (int64_t)offset);
+  tsp_close(file);
   return (size_t)TSP_MAX(count, 0);
 }
 
@@ -113,8 +109,7 @@ static const char *stated(tsp_memory *memory, const char *text, const char *bloc
     if (strncmp(at, key, strlen(key)) != 0 || strncmp(at + strlen(key), " = ", 3) != 0) continue;
     at += strlen(key) + 3;
     at += *at == '"';
-    size_t size = strcspn(at, "\";\n");
-    return memcpy(tsp_alloc(memory, size + 1), at, size);
+    return tsp_c_string(memory, (tsp_str){at, strcspn(at, "\";\n")});
   }
   return "";
 }

@@ -1,7 +1,7 @@
 /* A task's name may hold any character, so each dash is tried as the one that ends it. */
 #include "core/import/ftrace_text/columns.h"
 
-#include "core/import/ftrace_text/take.h"
+#include "core/base/take.h"
 #include "core/import/lines.h"
 
 enum { NS_PER_S = 1000000000, NS_PER_US = 1000, NS_DIGITS = 9, MOST_FLAGS = 8 };

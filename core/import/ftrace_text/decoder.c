@@ -1,10 +1,10 @@
 #include "core/import/ftrace_text/decoder.h"
 
+#include "core/base/take.h"
 #include "core/import/ftrace_text/columns.h"
 #include "core/import/ftrace_text/layouts.h"
 #include "core/import/ftrace_text/pattern.h"
 #include "core/import/ftrace_text/stats.h"
-#include "core/import/ftrace_text/take.h"
 #include "core/kernel/kernel.h"
 
 /* How to read the events of one name. */

@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-#include "core/import/ftrace_text/take.h"
+#include "core/base/take.h"
 #include "core/import/lines.h"
 
 enum { MINOR_BITS = 20 };
@@ -26,12 +26,6 @@ typedef struct field_value {
   int64_t number;
 } field_value;
 
-static tsp_str take_until(const char **source, const char *stops) {
-  tsp_str taken = {*source, strcspn(*source, stops)};
-  *source += taken.size;
-  return taken;
-}
-
 static field_kind kind_named(tsp_str name) {
   static const char *const names[CHOICE] = {"", "x", "s", "w", "device", "state"};
   field_kind kind = DECIMAL;
@@ -41,15 +35,15 @@ static field_kind kind_named(tsp_str name) {
 
 tsp_pattern *tsp_pattern_new(tsp_arg_writer *writer, const char *source) {
   tsp_pattern *pattern = TSP_NEW(writer->memory, tsp_pattern);
-  pattern->start = take_until(&source, "{");
+  pattern->start = tsp_take_until(&source, "{");
   while (*source++) {
-    tsp_str name = take_until(&source, ":}");
+    tsp_str name = tsp_take_until(&source, ":}");
     source += *source == ':';
-    tsp_str kind = take_until(&source, "}");
+    tsp_str kind = tsp_take_until(&source, "}");
     source++;
     *TSP_PUSH(writer->memory, &pattern->steps) = (step){
         kind_named(kind), name.size ? tsp_arg_member(writer, TSP_ARG_ROOT, name) : TSP_ARG_ROOT,
-        kind, take_until(&source, "{")};
+        kind, tsp_take_until(&source, "{")};
   }
   return pattern;
 }
@@ -84,7 +78,7 @@ static bool take_device(tsp_str *text, int64_t *out) {
 static bool take_choice(tsp_str *text, tsp_str choices, int64_t *out) {
   const char *at = choices.data;
   for (*out = 0; at < choices.data + choices.size; ++*out, at++)
-    if (tsp_take(text, take_until(&at, "|}"))) return true;
+    if (tsp_take(text, tsp_take_until(&at, "|}"))) return true;
   return false;
 }
 

@@ -3,8 +3,8 @@
 
 #include <strings.h>
 
+#include "core/base/take.h"
 #include "core/import/ftrace_text/stats.h"
-#include "core/import/ftrace_text/take.h"
 
 static bool contains(tsp_str text, const char *part) {
   return memmem(text.data, text.size, part, strlen(part)) != NULL;

@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "core/base/take.h"
+
 enum { EXPONENT_LIMIT = 1 << 24, LONGEST_REAL = 128 };
 
 static const uint64_t powers_of_ten[TSP_JSON_SAFE_DIGITS + 1] = {
@@ -119,19 +121,13 @@ double tsp_json_real(tsp_json_number number, tsp_str text) {
   return number.negative ? -size : size;
 }
 
-int tsp_json_hex_digit(char c) {
-  if (is_digit(c)) return c - '0';
-  int lower = c | 0x20;
-  return lower >= 'a' && lower <= 'f' ? lower - 'a' + 10 : -1;
-}
-
 bool tsp_json_parse_hex(tsp_str text, uint64_t *out) {
   if (text.size > 2 && is_word((tsp_str){text.data, 2}, "0x")) text = tsp_str_skip(text, 2);
   *out = 0;
   for (size_t i = 0; i < text.size; i++) {
-    int digit = tsp_json_hex_digit(text.data[i]);
-    if (digit < 0 || *out > UINT64_MAX / 16) return false;
-    *out = *out * 16 + (unsigned)digit;
+    unsigned digit = tsp_digit_value(text.data[i], 16);
+    if (digit >= 16 || *out > UINT64_MAX / 16) return false;
+    *out = *out * 16 + digit;
   }
   return text.size > 0;
 }

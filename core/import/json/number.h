@@ -72,8 +72,5 @@ bool tsp_json_scale(const tsp_json_number *number, int scale, int64_t *out);
 /* The nearest double. `text` is what the number was read from. */
 double tsp_json_real(tsp_json_number number, tsp_str text);
 
-/* The digit's value, or -1. */
-int tsp_json_hex_digit(char c);
-
 /* Reads all of `text` as up to 64 bits of hexadecimal digits, with or without 0x. */
 bool tsp_json_parse_hex(tsp_str text, uint64_t *out);

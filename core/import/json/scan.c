@@ -3,6 +3,8 @@
 
 #include <unistr.h>
 
+#include "core/base/take.h"
+
 enum { UNICODE_ESCAPE_SIZE = 6, UTF8_MAX = 4, REPLACEMENT_CHARACTER = 0xfffd };
 
 /* The code unit of a \uXXXX escape, or -1 if there is none at `at`. */
@@ -10,8 +12,8 @@ static int32_t unicode_escape(const char *at, const char *end) {
   if (end - at < UNICODE_ESCAPE_SIZE || at[0] != '\\' || at[1] != 'u') return -1;
   int32_t unit = 0;
   for (int i = 2; i < UNICODE_ESCAPE_SIZE; i++) {
-    int digit = tsp_json_hex_digit(at[i]);
-    if (digit < 0) return -1;
+    int digit = (int)tsp_digit_value(at[i], 16);
+    if (digit >= 16) return -1;
     unit = unit * 16 + digit;
   }
   return unit;

@@ -1,7 +1,7 @@
 #include "core/import/log/stamp.h"
 
 #include "core/base/calendar.h"
-#include "core/import/ftrace_text/take.h"
+#include "core/base/take.h"
 
 enum { ANY_LEAP_YEAR = 2000 };
 #define MOST_SECONDS 9000000000ULL

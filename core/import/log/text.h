@@ -1,7 +1,7 @@
 /* text.h: searches in messages, beside the ways to take tokens off them. */
 #pragma once
 
-#include "core/import/ftrace_text/take.h"
+#include "core/base/take.h"
 
 /* Splits `text` at the first `mark`, which must not be empty. False, changing nothing, without one.
  */

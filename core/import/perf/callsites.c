@@ -73,7 +73,8 @@ static tsp_row find_frame(tsp_perf_callsites *self, tsp_perf_space space, uint64
   else if (tsp_perf_is_embedded(embedded, &place))
     self->stacks->frames.items[frame].name = tsp_perf_embedded_name(embedded, &place);
   else if (!region->has_frames)
-    tsp_symbolize_mapping(tsp_symbolizer_of(self->import), region->mapping);
+    tsp_symbolize_mapping(tsp_symbolizer_of(self->import->trackers, self->import->options),
+                          region->mapping);
   region->has_frames = true;
   return frame;
 }

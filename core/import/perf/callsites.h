@@ -3,6 +3,7 @@
  * Calls unwind when memory runs out (see memory.h). Threads: that of the sorter's handlers. */
 #pragma once
 
+#include "core/import/format.h"
 #include "core/import/perf/chains.h"
 #include "core/import/perf/spaces.h"
 

@@ -41,7 +41,7 @@ bool tsp_perf_read_build_id(tsp_perf_recording *recording, uint16_t misc, tsp_st
       id.size -= sizeof padding;
   perf_mode mode = misc & PERF_MODE_MASK;
   if (mode != PERF_MODE_GUEST_KERNEL && mode != PERF_MODE_GUEST_USER)
-    tsp_map_set(&recording->build_ids, intern(recording, tsp_perf_unpadded(fields.rest)), 0,
+    tsp_map_set(&recording->build_ids, intern(recording, tsp_until_nul(fields.rest)), 0,
                 tsp_perf_build_id_text(recording, id));
   return true;
 }

@@ -5,6 +5,7 @@
 
 #include <stdint.h>
 
+#include "core/base/c_string.h"
 #include "core/base/macros.h"
 #include "core/base/str.h"
 
@@ -155,17 +156,12 @@ static inline uint16_t tsp_perf_u16(tsp_perf_reader *reader) {
   return (uint16_t)tsp_perf_take_number(reader, sizeof(uint16_t));
 }
 
-/* The text in a field that is padded with NULs. */
-static inline tsp_str tsp_perf_unpadded(tsp_str field) {
-  return (tsp_str){field.data, field.size ? strnlen(field.data, field.size) : 0};
-}
-
 /* Text and the NUL that ends it. */
 static inline tsp_str tsp_perf_take_text(tsp_perf_reader *reader) {
-  return tsp_perf_unpadded(tsp_perf_take(reader, tsp_perf_unpadded(reader->rest).size + 1));
+  return tsp_until_nul(tsp_perf_take(reader, tsp_until_nul(reader->rest).size + 1));
 }
 
 /* A u32 size, and a padded field of that size. */
 static inline tsp_str tsp_perf_take_sized_text(tsp_perf_reader *reader) {
-  return tsp_perf_unpadded(tsp_perf_take(reader, tsp_perf_u32(reader)));
+  return tsp_until_nul(tsp_perf_take(reader, tsp_perf_u32(reader)));
 }

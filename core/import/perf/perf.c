@@ -64,7 +64,7 @@ static void start_rows(void *importer, int64_t ts, const uint8_t *payload, size_
   tsp_release(import->memory, self->head.data);
   tsp_processes_claim_idle(&import->trackers->processes);
   tsp_symbolizer_set_origin(
-      tsp_symbolizer_of(import),
+      tsp_symbolizer_of(import->trackers, import->options),
       tsp_pool_text(&import->trackers->draft.trace->strings, self->recording.release));
   tsp_perf_spaces_settle(&self->spaces, &self->recording);
   tsp_perf_unwind_all(&self->stacks, import, self->recording.arch, &self->spaces, &self->chains);

@@ -1,6 +1,7 @@
 #include "core/import/perf/recording.h"
 
 #include <inttypes.h>
+#include <nettle/base16.h>
 
 #include "core/track/clocks.h"
 
@@ -147,16 +148,11 @@ tsp_strid tsp_perf_name_of(tsp_perf_recording *recording, const tsp_perf_attr *a
 }
 
 tsp_strid tsp_perf_build_id_text(tsp_perf_recording *recording, tsp_str bytes) {
-  static const char digits[] = "0123456789abcdef";
   char text[2 * TSP_PERF_BUILD_ID_BYTES];
   size_t size = TSP_MIN(bytes.size, TSP_PERF_BUILD_ID_BYTES);
   unsigned bits = 0;
-  for (size_t i = 0; i < size; i++) {
-    uint8_t byte = (uint8_t)bytes.data[i];
-    text[2 * i] = digits[byte >> 4];
-    text[2 * i + 1] = digits[byte & 15];
-    bits |= byte;
-  }
+  for (size_t i = 0; i < size; i++) bits |= (uint8_t)bytes.data[i];
+  base16_encode_update(text, size, (const uint8_t *)bytes.data);
   return bits ? tsp_intern(&recording->trackers->draft.scribe.strings, (tsp_str){text, 2 * size})
               : 0;
 }

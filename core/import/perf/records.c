@@ -215,7 +215,7 @@ static void read_attr(reading *in) {
 
 static void read_event_type(reading *in) {
   uint64_t config = tsp_perf_u64(&in->fields);
-  tsp_str name = tsp_perf_unpadded(in->fields.rest);
+  tsp_str name = tsp_until_nul(in->fields.rest);
   if (name.size)
     tsp_map_set(&in->recording->names_by_kind, TSP_PERF_ANY_TYPE, config, intern(in, name));
 }
@@ -224,7 +224,7 @@ static void read_event_update(reading *in) {
   enum { NAME = 2 };
   uint64_t what = tsp_perf_u64(&in->fields);
   tsp_perf_attr *attr = tsp_perf_attr_of_id(in->recording, tsp_perf_u64(&in->fields));
-  tsp_str name = tsp_perf_unpadded(in->fields.rest);
+  tsp_str name = tsp_until_nul(in->fields.rest);
   if (what == NAME && attr && name.size) attr->name = intern(in, name);
 }
 

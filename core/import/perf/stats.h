@@ -22,4 +22,3 @@
   X(perf_tracepoint_unsupported, ERROR, ANALYSIS,                                             \
     "Tracepoint samples not decoded, because this build lacks libtraceevent: " TSP_SEE_REMOTE)
 TSP_PERF_STATS(TSP_DECLARE_STAT)
-extern const tsp_stat *const tsp_perf_stats[];

@@ -251,7 +251,7 @@ static bool add_args(tsp_arg_writer *args, const format *layout, tsp_str raw) {
     if (__builtin_sub_overflow(room, items.rest.size + 1, &room))
       failed = true;
     else if (next->type == TSP_ARG_STRING)
-      tsp_arg_add_text(args, next->name, tsp_perf_unpadded(items.rest));
+      tsp_arg_add_text(args, next->name, tsp_until_nul(items.rest));
     else if (!next->is_array)
       tsp_arg_add(args, next->name, next->type, take_integer(&items, next));
     else

@@ -135,7 +135,7 @@ void tsp_perf_unwind_all(tsp_perf_user_stacks *stacks, const tsp_import *import,
                          tsp_perf_spaces *spaces, tsp_perf_chains *chains) {
   if (!atomic_load(&stacks->batches)) return;
   const tsp_pool *strings = &import->trackers->draft.trace->strings;
-  tsp_symbolizer *symbolizer = tsp_symbolizer_of(import);
+  tsp_symbolizer *symbolizer = tsp_symbolizer_of(import->trackers, import->options);
   for (size_t i = 0; i < spaces->regions.count; i++) {
     tsp_perf_region *region = &spaces->regions.items[i];
     if (!region->in_kernel)

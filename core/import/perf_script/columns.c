@@ -1,7 +1,7 @@
 /* A thread's name may hold any character, so a heading is read outwards from its time. */
 #include "core/import/perf_script/columns.h"
 
-#include "core/import/ftrace_text/take.h"
+#include "core/base/take.h"
 #include "core/import/lines.h"
 
 enum {

@@ -2,7 +2,7 @@
  * and its samples then become events. */
 #include "core/import/perf_script/perf_script.h"
 
-#include "core/import/ftrace_text/take.h"
+#include "core/base/take.h"
 #include "core/import/lines.h"
 #include "core/import/perf_script/columns.h"
 #include "core/track/stack_batch.h"

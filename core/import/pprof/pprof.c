@@ -197,7 +197,8 @@ static void read_location(importer *self, const void *record) {
   tsp_strid name = self->symbols.count ? self->symbols.items[0].name : self->unknown;
   if (self->symbols.count == 0 && file->build_id) {
     name = 0;
-    tsp_symbolize_mapping(tsp_symbolizer_of(self->import), mapping);
+    tsp_symbolize_mapping(tsp_symbolizer_of(self->import->trackers, self->import->options),
+                          mapping);
   }
   tsp_row frame = tsp_frame_add(stacks, mapping, rel_pc, name);
   stacks->frames.items[frame].symbol_set =

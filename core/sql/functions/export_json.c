@@ -1,8 +1,7 @@
 /* export_json.c: export_json(path), which writes the trace's slices, counters and names as a Chrome
  * JSON trace. SQLite's JSON functions do the quoting. */
-#include <uv.h>
-
 #include "core/base/descriptor.h"
+#include "core/base/files.h"
 #include "core/sql/connection.h"
 #include "core/sql/functions.h"
 #include "core/sql/values.h"
@@ -50,7 +49,7 @@ static const char *const queries[] = {
 
 typedef struct writer {
   const char *path;
-  uv_file file;
+  int file;
   sqlite3_str *pending;
   const char *separator;
 } writer;
@@ -90,17 +89,13 @@ static tsp_status export_json(const tsp_call *call, tsp_error *err) {
   if (sqlite3_value_type(call->argv[0]) != SQLITE_TEXT)
     return tsp_fail(err, TSP_BAD_INPUT, "export_json: argument 1 must be a path");
   const char *path = tsp_sqlite_text(call->argv[0]).data;
-  uv_fs_t request;
-  uv_file file =
-      uv_fs_open(NULL, &request, path, UV_FS_O_WRONLY | UV_FS_O_CREAT | UV_FS_O_TRUNC, 0666, NULL);
-  uv_fs_req_cleanup(&request);
+  int file = tsp_open(path, UV_FS_O_WRONLY | UV_FS_O_CREAT | UV_FS_O_TRUNC, 0666);
   if (file < 0)
     return tsp_fail(err, TSP_IO_ERROR, "export_json: cannot open %s: %s", path, uv_strerror(file));
   writer self = {path, file, sqlite3_str_new(call->catalog->db), ""};
   tsp_status status = write_document(&self, call->catalog->db, err);
   sqlite3_free(sqlite3_str_finish(self.pending));
-  uv_fs_close(NULL, &request, file, NULL);
-  uv_fs_req_cleanup(&request);
+  tsp_close(file);
   return status;
 }
 

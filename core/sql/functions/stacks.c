@@ -1,7 +1,7 @@
 /* stacks.c: the functions that build a call stack as a blob, and the aggregate that makes a pprof
  * profile of such stacks. A stack is a Stack message (protos/stack.proto), leaf first, so two are
  * joined by joining their bytes. */
-#include "core/export/pprof.h"
+#include "core/profile/pprof.h"
 #include "core/sql/functions.h"
 #include "core/sql/values.h"
 #include "core/store/lookup.h"

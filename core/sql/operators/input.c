@@ -1,6 +1,7 @@
 /* input.c: see input.h. */
 #include "core/sql/operators/input.h"
 
+#include "core/base/c_string.h"
 #include "core/sql/connection.h"
 #include "core/sql/execution.h"
 #include "core/sql/operators/bulk.h"
@@ -35,9 +36,7 @@ tsp_status tsp_input_prepare(sqlite3 *db, const char *sql, tsp_memory *memory, s
 }
 
 static const char *copy_text(tsp_memory *memory, const char *text) {
-  tsp_buffer copy = {.memory = memory};
-  tsp_buffer_printf(&copy, "%s", text ? text : "");
-  return (const char *)copy.data;
+  return tsp_c_string(memory, tsp_str_of(text ? text : ""));
 }
 
 void tsp_input_end_scope(void *holder) {

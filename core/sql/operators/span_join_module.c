@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "core/base/buffer.h"
+#include "core/base/c_string.h"
 #include "core/sql/connection.h"
 #include "core/sql/operators/operators.h"
 #include "core/sql/operators/produce.h"
@@ -50,7 +51,7 @@ static tsp_status parse_side(table *self, tsp_str text, tsp_join_side *side, tsp
     name_end = offset;
     token = tsp_token_next(text, &offset);
   }
-  side->input.name = memcpy(tsp_alloc(self->memory, name_end + 1), text.data, name_end);
+  side->input.name = tsp_c_string(self->memory, (tsp_str){text.data, name_end});
   if (tsp_token_is(token, "PARTITIONED")) {
     tsp_token column = tsp_token_next(text, &offset);
     if (column.kind != TSP_TOKEN_END) {

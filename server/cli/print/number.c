@@ -2,6 +2,7 @@
 
 #include <float.h>
 #include <math.h>
+#include <nettle/base16.h>
 #include <stdlib.h>
 
 enum { MAX_DIGITS = 20, DECIMALS = 6, MILLION = 1000000 };
@@ -69,9 +70,6 @@ void tsp_print_real(tsp_buffer *out, double value) {
 
 void tsp_print_hex(tsp_buffer *out, tsp_str bytes) {
   uint8_t *at = tsp_buffer_reserve(out, 2 * bytes.size);
-  for (size_t i = 0; i < bytes.size; i++) {
-    *at++ = "0123456789abcdef"[(uint8_t)bytes.data[i] >> 4];
-    *at++ = "0123456789abcdef"[bytes.data[i] & 15];
-  }
-  tsp_buffer_commit(out, at);
+  base16_encode_update((char *)at, bytes.size, (const uint8_t *)bytes.data);
+  out->size += 2 * bytes.size;
 }

@@ -1,5 +1,7 @@
 #include "core/import/proto/profile/callstacks.h"
 
+#include <nettle/base16.h>
+
 #include "core/import/proto/profile/names.h"
 #include "core/import/proto/profile/stats.h"
 
@@ -52,10 +54,9 @@ tsp_strid tsp_intern_build_id(tsp_interner *strings, tsp_str bytes) {
   if (bytes.size == 0) return 0;
   if (bytes.size == BREAKPAD_ID_SIZE) return tsp_intern(strings, bytes);
   char hex[2 * MOST_BUILD_ID_BYTES];
-  size_t size = 2 * TSP_MIN(bytes.size, MOST_BUILD_ID_BYTES);
-  for (size_t i = 0; i < size; i++)
-    hex[i] = "0123456789abcdef"[(uint8_t)bytes.data[i / 2] >> (i % 2 ? 0 : 4) & 15];
-  return tsp_intern(strings, (tsp_str){hex, size});
+  size_t size = TSP_MIN(bytes.size, MOST_BUILD_ID_BYTES);
+  base16_encode_update(hex, size, (const uint8_t *)bytes.data);
+  return tsp_intern(strings, (tsp_str){hex, 2 * size});
 }
 
 static tsp_strid join_path(const tsp_packet *packet, tsp_numbers parts) {
@@ -92,7 +93,7 @@ static tsp_row make_mapping(const tsp_packet *packet, const tsp_message *entry) 
   return row;
 }
 
-tsp_row tsp_interned_mapping(const tsp_packet *packet, uint64_t iid) {
+static tsp_row interned_mapping(const tsp_packet *packet, uint64_t iid) {
   return row_of(packet, TSP_STACKS_MAPPING, iid, make_mapping,
                 &tsp_stat_stackprofile_invalid_mapping_id);
 }
@@ -118,7 +119,7 @@ static tsp_strid type_of_frame(const tsp_packet *packet, const tsp_message *entr
 
 static tsp_row make_mapped_frame(const tsp_packet *packet, const tsp_message *entry,
                                  tsp_named_frame named) {
-  tsp_row mapping = tsp_interned_mapping(packet, tsp_get_uint(entry, FRAME_MAPPING));
+  tsp_row mapping = interned_mapping(packet, tsp_get_uint(entry, FRAME_MAPPING));
   if (mapping == TSP_NO_ROW) return TSP_NO_ROW;
   tsp_stacks *stacks = stacks_of(packet);
   tsp_row row = tsp_frame_of(stacks, mapping, tsp_get_uint(entry, FRAME_PC), named.name);
@@ -149,7 +150,7 @@ static tsp_row make_frame(const tsp_packet *packet, const tsp_message *entry) {
   return row;
 }
 
-tsp_row tsp_interned_frame(const tsp_packet *packet, uint64_t iid) {
+static tsp_row interned_frame(const tsp_packet *packet, uint64_t iid) {
   return row_of(packet, TSP_STACKS_FRAME, iid, make_frame, &tsp_stat_stackprofile_invalid_frame_id);
 }
 
@@ -159,7 +160,7 @@ static tsp_row make_callstack(const tsp_packet *packet, const tsp_message *entry
   tsp_row callsite = TSP_NO_ROW;
   tsp_numbers frames = tsp_get_numbers(entry, FRAMES, TSP_WIRE_VARINT);
   for (uint64_t iid = 0; tsp_next_number(&frames, &iid);) {
-    tsp_row frame = tsp_interned_frame(packet, iid);
+    tsp_row frame = interned_frame(packet, iid);
     if (frame == TSP_NO_ROW) return TSP_NO_ROW;
     callsite = tsp_callsite_of(stacks, callsite, frame);
   }

@@ -18,8 +18,6 @@ enum {
   TSP_STACKS_MAPPING = 19,
 };
 
-tsp_row tsp_interned_mapping(const tsp_packet *packet, uint64_t iid);
-tsp_row tsp_interned_frame(const tsp_packet *packet, uint64_t iid);
 tsp_row tsp_interned_callstack(const tsp_packet *packet, uint64_t iid);
 
 /* A build id as `stack_profile_mapping` shows it, or 0 for an empty one. */

@@ -39,12 +39,12 @@ static void finish(void *tracker) {
 static names *names_of(const tsp_packet *packet) {
   static const tsp_tracker_type type = {sizeof(names), init, finish};
   const tsp_import *import = packet->proto->import;
-  tsp_symbolizer_of(import); /* Older trackers finish later. */
+  tsp_symbolizer_of(import->trackers, import->options); /* Older trackers finish later. */
   return tsp_tracker_of(import->trackers, &type);
 }
 
 void tsp_seek_names_locally(const tsp_import *import, tsp_row mapping) {
-  tsp_symbolize_mapping(tsp_symbolizer_of(import), mapping);
+  tsp_symbolize_mapping(tsp_symbolizer_of(import->trackers, import->options), mapping);
 }
 
 static tsp_row add_lines(names *self, tsp_interner *strings, const tsp_message *address) {

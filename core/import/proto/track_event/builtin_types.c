@@ -2,6 +2,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 
+#include "core/base/take.h"
 #include "core/import/proto/track_event/schema.h"
 
 /* Fields are `name:type`, or `name[]:type` if repeated, numbered upwards from 1 or from a number
@@ -185,13 +186,6 @@ static tsp_type_id define(tsp_event_schema *schema, tsp_interner *strings, const
   return type;
 }
 
-/* Takes the text up to the next of `stops`. */
-static tsp_str take(const char **text, const char *stops) {
-  tsp_str word = {*text, strcspn(*text, stops)};
-  *text += word.size;
-  return word;
-}
-
 static bool skip(const char **text, const char *mark) {
   bool found = strncmp(*text, mark, strlen(mark)) == 0;
   if (found) *text += strlen(mark);
@@ -212,14 +206,14 @@ static void add_message(tsp_event_schema *schema, tsp_interner *strings, const c
   tsp_type_id type = define(schema, strings, name, TSP_TYPE_MESSAGE);
   tsp_field_def field = {0};
   for (uint32_t number = 1; *text; skip(&text, " ")) {
-    tsp_str word = take(&text, " :[");
+    tsp_str word = tsp_take_until(&text, " :[");
     if (isdigit((unsigned char)word.data[0])) {
       number = (uint32_t)strtoul(word.data, NULL, 10);
       continue;
     }
     field.name = tsp_intern(strings, word);
     field.repeated = skip(&text, "[]");
-    if (skip(&text, ":")) set_type(schema, strings, name, take(&text, " "), &field);
+    if (skip(&text, ":")) set_type(schema, strings, name, tsp_take_until(&text, " "), &field);
     tsp_schema_add_field(schema, type, number++, field);
   }
 }
@@ -233,7 +227,7 @@ void tsp_schema_init(tsp_event_schema *schema, tsp_memory *memory, tsp_interner 
     tsp_type_id type = define(schema, strings, enums[i].name, TSP_TYPE_ENUM);
     int32_t number = 0;
     for (const char *text = enums[i].values; *text; skip(&text, " ")) {
-      tsp_str word = take(&text, " ");
+      tsp_str word = tsp_take_until(&text, " ");
       tsp_schema_add_value(
           schema, type, number++,
           tsp_intern_printf(strings, "%s%.*s", enums[i].prefix, TSP_STR_ARGS(word)));

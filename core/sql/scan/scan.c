@@ -1,5 +1,5 @@
 /* scan.c: see scan.h. */
-#include "core/direct/scan.h"
+#include "core/sql/scan/scan.h"
 
 #include <stdlib.h>
 

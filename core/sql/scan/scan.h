@@ -11,7 +11,7 @@
  * memory runs out (see memory.h). Threads: one at a time. */
 #pragma once
 
-#include "core/direct/predicate.h"
+#include "core/sql/scan/predicate.h"
 #include "core/store/table.h"
 
 typedef struct tsp_filter {

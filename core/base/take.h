@@ -47,6 +47,13 @@ static inline tsp_str tsp_take_word(tsp_str *text) {
   return word;
 }
 
+/* All of a C string that is before the first of `stops`, which may be nothing. */
+static inline tsp_str tsp_take_until(const char **text, const char *stops) {
+  tsp_str taken = {*text, strcspn(*text, stops)};
+  *text += taken.size;
+  return taken;
+}
+
 /* Up to 16, which no base allows. */
 static TSP_ALWAYS_INLINE unsigned tsp_digit_value(char c, unsigned base) {
   unsigned digit = (unsigned char)c - (unsigned)'0';

@@ -1,6 +1,6 @@
 /* order.c: a stable radix sort for each term, from the last to the first. Strings are first ranked,
  * so their text is compared only among the distinct ones. */
-#include "core/direct/order.h"
+#include "core/sql/scan/order.h"
 
 #include <stdlib.h>
 

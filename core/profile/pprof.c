@@ -1,5 +1,5 @@
 /* pprof.c: see pprof.h. Messages are made as they are first needed, and protobuf-c packs them. */
-#include "core/export/pprof.h"
+#include "core/profile/pprof.h"
 
 #include "core/base/map.h"
 #include "core/profile/frames.h"

@@ -1,5 +1,5 @@
 /* predicate.c: see predicate.h. */
-#include "core/direct/predicate.h"
+#include "core/sql/scan/predicate.h"
 
 #include <sqlite3.h>
 #include <stdlib.h>
