@@ -5,14 +5,11 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from tests.support.protobuf import Value, message, packed, trace
+from tests.support.track_events import interned
 
 Message = Mapping[int, Value]
 TEXTS = Path(__file__).parents[1] / "import/profiles"
 APK = "~~x==/com.shop-y==/base.apk"
-
-
-def numbered(*texts: str | bytes) -> list[Value]:
-    return [{1: iid, 2: text} for iid, text in enumerate(texts, 1)]
 
 
 def on(sequence: int, ts: int, fields: Message) -> Message:
@@ -21,10 +18,10 @@ def on(sequence: int, ts: int, fields: Message) -> Message:
 
 CLOCKS: Message = {6: {1: [{1: 6, 2: 1000}, {1: 4, 2: 0}, {1: 3, 2: 500}]}}
 STACKS: Message = {
-    5: numbered("main", "work", "a.b", "a.c", "script"),
-    16: numbered(b"\x01\xab\xff"),
-    17: numbered("system", "libc.so", "data", "app", APK, "/opt/whole/path.so"),
-    18: numbered("run.py"),
+    5: interned("main", "work", "a.b", "a.c", "script"),
+    16: interned(b"\x01\xab\xff"),
+    17: interned("system", "libc.so", "data", "app", APK, "/opt/whole/path.so"),
+    18: interned("run.py"),
     19: [
         {1: 1, 2: 1, 3: 16, 4: 0x1000, 5: 0x9000, 6: 32, 7: [1, 2], 8: 64},
         {1: 2, 4: 0xA000, 5: 0xB000, 7: [3, 4, 5]},

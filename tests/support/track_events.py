@@ -48,7 +48,7 @@ def snapshot(*clocks: Fields, primary: int | None = None, sequence: int = 1) -> 
     return packet(None, {6: {1: list(clocks), 2: primary}}, sequence)
 
 
-def interned(*texts: str) -> list[Value]:
+def interned(*texts: str | bytes) -> list[Value]:
     return [{1: iid, 2: text} for iid, text in enumerate(texts, 1)]
 
 

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import binaries, profiles, protobuf, rpc_client
+from tests.support import binaries, profiles, protobuf, rpc_client, track_events
 from tests.support.binaries import BASE, LEAF_NAMES, Mapped, compile_c, recording, tool
 from tests.support.shell import query
 
@@ -105,9 +105,9 @@ def test_unnamed_frames_of_a_perfetto_trace(tmp_path):
     library = Library(tmp_path, "-Wl,-Ttext-segment=0x230000")
     code, rel_pc = library.mapped, library.at["probe"] - BASE
     interned = {
-        5: profiles.numbered("_ZN2as7writtenEv"),
-        16: profiles.numbered(bytes.fromhex(library.id)),
-        17: profiles.numbered("/data/app/base.apk!libdemo.so"),
+        5: track_events.interned("_ZN2as7writtenEv"),
+        16: track_events.interned(bytes.fromhex(library.id)),
+        17: track_events.interned("/data/app/base.apk!libdemo.so"),
         19: {
             1: 1,
             2: 1,
