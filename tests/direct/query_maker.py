@@ -24,7 +24,8 @@ def _cycle(values, step):
 
 def _facts(name, rows):
     return f"""CREATE PERFETTO TABLE {name} AS
-      WITH RECURSIVE n(i) AS (SELECT 0 WHERE {rows} > 0 UNION ALL SELECT i + 1 FROM n WHERE i + 1 < {rows})
+      WITH RECURSIVE n(i) AS (SELECT 0 WHERE {rows} > 0
+                              UNION ALL SELECT i + 1 FROM n WHERE i + 1 < {rows})
       SELECT i AS id, i / 3 * 2 AS ts, nullif(i * 7919 % 53 - 3, 9) AS k, i * 31 % 11 AS small,
              {_cycle([*INTEGERS, "-9223372036854775807"], 3)} AS big,
              {_cycle(REALS[:6], 5)} AS r, {_cycle(TEXTS, 13)} AS s FROM n;"""
@@ -105,7 +106,8 @@ class QueryMaker:
             f"{self.one('coalesce', 'ifnull', 'nullif', 'min', 'max')}({a}, {b})",
             lambda: f"iif({self.test(depth - 1)}, {a}, {b})",
             lambda: (
-                f"CASE {self.value(0)} WHEN {self.constant()} THEN {a} {self.maybe(f'ELSE {b}')} END"
+                f"CASE {self.value(0)} WHEN {self.constant()} THEN {a} "
+                f"{self.maybe(f'ELSE {b}')} END"
             ),
             lambda: f"length({self.text(depth - 1)})",
             lambda: f"({self.test(depth - 1)})",
@@ -145,7 +147,8 @@ class QueryMaker:
             f"{value} IS {negated} NULL",
             f"{value} {negated} BETWEEN {self.constant()} AND {self.constant()}",
             f"{value} {negated} IN ({listed})",
-            f"{value} {negated} IN (SELECT {self.one('k', 's', 'r', 'id')} FROM few WHERE id < {self.rng.randrange(9)})",
+            f"{value} {negated} IN (SELECT {self.one('k', 's', 'r', 'id')} "
+            f"FROM few WHERE id < {self.rng.randrange(9)})",
             f"{self.text()} {negated} {self.one(*PATTERNS)}",
             self.number(0),
         )
@@ -181,7 +184,8 @@ class QueryMaker:
         call = self.one(
             "count(*)",
             f"count({self.maybe('DISTINCT ')}{self.value(1)})",
-            f"{self.one('sum', 'sum', 'avg', 'total')}({self.column('id', 'k', 'small', 'r')} {self.one('', '* 2', '/ 4.0')})",
+            f"{self.one('sum', 'sum', 'avg', 'total')}({self.column('id', 'k', 'small', 'r')} "
+            f"{self.one('', '* 2', '/ 4.0')})",
             f"sum({self.column('big')} & 4611686018427387904)",
             f"{self.one('min', 'max')}({self.value(1)})",
         )
@@ -197,7 +201,8 @@ class QueryMaker:
 
     def rows(self):
         source = self.source()
-        columns = f"a.id, {self.value()} AS x, {self.maybe('printf(' + repr('%s') + ', a.ts * a.k), ', 0.1)}{self.value(1)} AS y"
+        call = self.maybe("printf('%s', a.ts * a.k), ", 0.1)
+        columns = f"a.id, {self.value()} AS x, {call}{self.value(1)} AS y"
         if self.rng.random() < 0.4:
             return f"SELECT {columns} {source}", False
         order = self.ordering(self.one("x", "2", "y", "a.ts", self.column("k", "s", "r")))
@@ -226,7 +231,8 @@ class QueryMaker:
     def extreme_row(self):
         source = self.source()
         return (
-            f"SELECT {self.column('k')} AS x, {self.one('min', 'max')}(a.id), a.s AS y {source} GROUP BY 1",
+            f"SELECT {self.column('k')} AS x, {self.one('min', 'max')}(a.id), a.s AS y "
+            f"{source} GROUP BY 1",
             True,
         )
 

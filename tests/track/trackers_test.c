@@ -1,5 +1,6 @@
 #include "core/track/trackers.h"
 
+#include "core/track/captures.h"
 #include "tests/support/check.h"
 
 static int start_trackers(void **state) {
@@ -8,6 +9,7 @@ static int start_trackers(void **state) {
   if (tsp_trace_new(&trace, &err) != TSP_OK) return -1;
   *state = TSP_NEW(trace->memory, tsp_trackers);
   tsp_trackers_init(*state, trace, trace->memory);
+  tsp_captures_enter(tsp_captures_new(*state, (unsigned[]){0}, 1), 0);
   return 0;
 }
 
