@@ -3,7 +3,7 @@
 // `system` and `track_event` workloads, which `scripts/benchmark.py --parts peer` generates.
 //
 // A time runs from the user's action to the frame after the tracks in sight are painted with marks
-// for their window. The first includes loading the page. Bytes are counted before compression.
+// for their window. The page is open while the trace loads. Bytes are counted before compression.
 import { readFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
@@ -114,18 +114,23 @@ const medianMs = (costs: Cost[]) =>
 
 for (const trace of TRACES) {
   test(basename(trace), async ({ browser, page, serve }) => {
-    const daemon = await serve(trace);
-    await fetch(`${daemon.url}status`); // It waits for the load.
     await page.addInitScript(installProbe);
+    const daemon = await serve(trace);
+    const loaded = fetch(`${daemon.url}status`).then(() => Date.now()); // It waits for the load.
     await page.goto(`${daemon.url}#view=timeline`);
-    const first = [await settle(page, 0)];
+    const loadedAt = (await loaded) - (await page.evaluate(() => performance.timeOrigin));
+    const first = [await settle(page, loadedAt)];
     const zooms = await zoomInAndOut(page);
     const scrolls = await repeat(page, expandAndScroll, SCROLLS);
     const openZooms = await zoomInAndOut(page);
     const { peak, code } = await memoryOfTab(browser);
+    await page.goto("about:blank");
+    await page.goto(`${daemon.url}#view=timeline`);
+    const visit = [await settle(page, 0)];
 
     const lines = {
-      "First timeline": first,
+      "First timeline, from the load's end": first,
+      "A new visit, with loading the page": visit,
       "Zoom by 2, as it opens": zooms,
 
       "Expand all, and scroll a screen": scrolls,
