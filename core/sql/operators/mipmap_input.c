@@ -1,6 +1,7 @@
 /* mipmap_input.c: see mipmap_input.h. */
 #include "core/sql/operators/mipmap_input.h"
 
+#include "core/base/c_string.h"
 #include "core/sql/operators/bulk.h"
 #include "core/sql/operators/input.h"
 #include "core/sql/tokenizer.h"
@@ -41,7 +42,7 @@ tsp_status tsp_mipmap_parse(tsp_mipmap_definition *definition, const char *const
     definition->partition = tsp_token_name(ending[1], memory);
     text.size = (size_t)(ending[0].text.data - text.data);
   }
-  definition->input = memcpy(tsp_alloc(memory, text.size + 1), text.data, text.size);
+  definition->input = tsp_c_string(memory, text);
   if (count == 1) return TSP_OK;
   definition->table = tsp_catalog_find(definition->catalog, arguments[1]);
   if (can_serve(definition, definition->table)) return TSP_OK;
