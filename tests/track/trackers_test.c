@@ -9,7 +9,8 @@ static int start_trackers(void **state) {
   if (tsp_trace_new(&trace, &err) != TSP_OK) return -1;
   *state = TSP_NEW(trace->memory, tsp_trackers);
   tsp_trackers_init(*state, trace, trace->memory);
-  tsp_captures_enter(tsp_captures_new(*state, (unsigned[]){0}, 1), 0);
+  static const unsigned boot = 0;
+  tsp_captures_new(*state, &boot, 1);
   return 0;
 }
 
@@ -70,17 +71,21 @@ static void an_end_adds_its_args_to_those_of_the_begin(void **state) {
   tsp_trackers *trackers = *state;
   tsp_arg_writer *args = &trackers->draft.scribe.args;
   tsp_arg_name kept = tsp_arg_named(args, "kept");
-  tsp_arg_name changed = tsp_arg_element(args, tsp_arg_member(args, kept, TSP_STR("list")), 2);
+  tsp_arg_name changed = tsp_arg_named(args, "changed");
+  tsp_arg_name element = tsp_arg_element(args, tsp_arg_member(args, kept, TSP_STR("list")), 0);
   tsp_slice_event event = {.ts = 10, .track = tsp_track_of_thread(&trackers->tracks, 0)};
   tsp_arg_add(args, changed, TSP_ARG_INT, 1);
   tsp_arg_add(args, kept, TSP_ARG_INT, INT64_MIN);
+  tsp_arg_add(args, element, TSP_ARG_INT, 7);
   event.args = tsp_arg_take(args);
   tsp_row row = tsp_slice_begin(&trackers->slices, &event);
   tsp_arg_add_real(args, changed, 2.5);
+  tsp_arg_add(args, element, TSP_ARG_INT, 8);
   event.args = tsp_arg_take(args);
   event.ts = 25;
   assert_int_equal(tsp_slice_end(&trackers->slices, &event), row);
   assert_int_equal(tsp_slice_end(&trackers->slices, &event), TSP_NO_ROW);
+  tsp_draft_write_stats(&trackers->draft, NULL);
   tsp_trackers_finish(trackers);
 
   const tsp_trace *trace = trackers->draft.trace;
@@ -90,9 +95,11 @@ static void an_end_adds_its_args_to_those_of_the_begin(void **state) {
       tsp_args_read(&trace->args, (uint32_t)tsp_column_get(&slice[TSP_COL_slice_arg_set_id], row));
   tsp_arg arg = {0};
   assert_true(tsp_args_next(&reader, &arg) && tsp_cell_real(arg.value) == 2.5);
-  assert_string_equal(tsp_pool_text(&trace->strings, arg.name.key).data, "kept.list[2]");
-  assert_string_equal(tsp_pool_text(&trace->strings, arg.name.flat_key).data, "kept.list");
   assert_true(tsp_args_next(&reader, &arg) && arg.value == INT64_MIN);
+  assert_true(tsp_args_next(&reader, &arg) && arg.value == 7);
+  assert_true(tsp_args_next(&reader, &arg) && arg.value == 8);
+  assert_string_equal(tsp_pool_text(&trace->strings, arg.name.key).data, "kept.list[1]");
+  assert_string_equal(tsp_pool_text(&trace->strings, arg.name.flat_key).data, "kept.list");
   assert_false(tsp_args_next(&reader, &arg));
   assert_string_equal(
       trace->problems,
