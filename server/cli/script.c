@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <stdio.h>
 
+#include "core/sql/tokenizer.h"
+
 enum { READ_SIZE = 64 * 1024 };
 
 typedef struct reading {
@@ -15,11 +17,20 @@ static tsp_status cannot_read(const char *path, const char *cause, tsp_error *er
   return tsp_fail(err, TSP_IO_ERROR, "cannot read SQL from '%s': %s", path, cause);
 }
 
-/* Only LF ends a `--` comment, so with CR alone the first would hide the rest of the file. */
+static void replace_bytes(uint8_t *bytes, size_t size, uint8_t from, uint8_t to) {
+  for (size_t i = 0; i < size; i++)
+    if (bytes[i] == from) bytes[i] = to;
+}
+
+/* Only LF ends a `--` comment, so with CR alone the first would hide the rest of the file. Once the
+ * tokens can be told, those in quotes get their CRs back. */
 static void end_lines_with_lf(tsp_buffer *script) {
   if (memchr(script->data, '\n', script->size)) return;
-  for (size_t i = 0; i < script->size; i++)
-    if (script->data[i] == '\r') script->data[i] = '\n';
+  replace_bytes(script->data, script->size, '\r', '\n');
+  tsp_str sql = tsp_buffer_str(script);
+  size_t end = 0;
+  for (tsp_token token; (token = tsp_token_next(sql, &end)).kind != TSP_TOKEN_END;)
+    replace_bytes(script->data + end - token.text.size, token.text.size, '\n', '\r');
 }
 
 static tsp_status read_text(void *context, tsp_error *err) {
