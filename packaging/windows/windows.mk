@@ -20,7 +20,7 @@ PROJECT_FLAGS := -std=c11 -D_GNU_SOURCE -I. -isystem $(BUILD)/generated \
   -DLIBARCHIVE_STATIC -DPCRE2_STATIC -DTSP_WITHOUT_libedit -DTSP_WITHOUT_gnutls
 CFLAGS += -g0
 WARNINGS += -Wno-format
-LDFLAGS += -static -s -Wl,--wrap=uv_thread_create
+LDFLAGS += -static -s -Wl,--wrap=uv_thread_create,--wrap=uv_thread_create_ex
 LDLIBS := $(BUILD)/libraries.a -lz -lpthread -lws2_32 -lpsapi -liphlpapi -luserenv -lbcrypt -lntdll
 
 $(BUILD)/manifest.o: packaging/windows/trace_processor.manifest

@@ -17,7 +17,8 @@ from tests.support.rpc_samples import (
 
 @pytest.fixture
 def daemon():
-    with Daemon("--max-sessions", "8") as started:
+    # One listener: a second might start its thread after a test has counted them.
+    with Daemon("--http-ip-address", "127.0.0.1", "--max-sessions", "8") as started:
         yield started
 
 

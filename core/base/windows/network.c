@@ -71,7 +71,10 @@ bool tsp_socket_write(int socket, tsp_str bytes) {
 }
 
 bool tsp_socket_input_ended(int socket) {
-  return events_of(socket, POLLRDNORM, 0) & (POLLHUP | POLLERR | POLLNVAL);
+  int events = events_of(socket, POLLRDNORM, 0);
+  if (events != POLLRDNORM) return events != 0;
+  int size = recv((SOCKET)socket, &(char){0}, 1, MSG_PEEK); /* The end may show only as this. */
+  return size == 0 || (size < 0 && WSAGetLastError() != WSAEWOULDBLOCK);
 }
 
 void tsp_socket_allow(size_t count) {
