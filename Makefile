@@ -93,7 +93,7 @@ $(BUILD)/fuzzer: $(FUZZ_DRIVER) $(FUZZ_TARGETS) $(BUILD)/libcore.a
 include clients/web/web.mk library/library.mk packaging/install.mk clients/python/python.mk packaging/windows/windows.mk
 
 unit: $(TESTS)
-	@set -e; for test in $^; do $$test; done
+	@status=0; for test in $^; do $$test || status=1; done; exit $$status
 
 # What clang-tidy needs in order to read the sources as the compiler does.
 print-flags:
