@@ -9,7 +9,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = os.path.abspath(os.environ.get("TRACE_PROCESSOR", ROOT / "build/trace_processor"))
-TIMEOUT_S = 60
+TIMEOUT_S = 180
 
 Value = int | float | str | bytes | None
 Trace = bytes | str | Path

@@ -97,8 +97,11 @@ def reported(data):
 
 
 def counted(found):
-    """For each of our functions: the samples in it, and those in it or under it."""
-    paths = [names.split(";") for names in found.elements()]
+    """For each of our functions: the samples in it, and those in it or under it.
+
+    Samples in other code are left out, since perf fails to unwind some, such as those in a stub.
+    """
+    paths = [path for names in found.elements() if (path := names.split(";"))[-1] in FUNCTIONS]
     return {
         name: (sum(path[-1] == name for path in paths), sum(name in path for path in paths))
         for name in FUNCTIONS
@@ -179,10 +182,10 @@ def test_sysroot_gives_the_same_names_once_the_binaries_have_moved(tmp_path, per
 @pytest.mark.parametrize("flags", [[], ["--no-buildid"]])
 def test_the_running_kernel_names_its_own_recording(tmp_path, flags):
     data = record(tmp_path, POINTERS, ["-g", "-F", "10000", *flags], event="cpu-clock:k")
-    listed = Path("/proc/kallsyms").read_text().split()
-    if int(listed[0], 16) == int(listed[-3], 16) == 0:
+    lines = [line.split() for line in Path("/proc/kallsyms").read_text().splitlines()]
+    if not any(int(line[0], 16) for line in lines):
         pytest.skip("the kernel hides its addresses")
     sql = """SELECT f.name FROM stack_profile_frame f
              JOIN stack_profile_mapping m ON m.id = f.mapping WHERE m.name LIKE '[kernel%'"""
     found = {name for (name,) in query(data, sql).rows} - {""}
-    assert found and found <= set(listed)
+    assert found and found <= {line[2] for line in lines}
