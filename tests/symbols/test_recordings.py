@@ -68,7 +68,8 @@ def record(folder, compiler_flags, perf_flags, *arguments, output=None, event="c
     flags = ["-e", event, "-F", "2000", "--no-buildid-cache", *perf_flags]
     done = perf("record", *flags, "-o", output or data, "--", program, *arguments)
     if done.returncode:
-        pytest.skip(f"perf cannot record here: {done.stderr.decode()[:200]}")
+        said = " ".join(done.stderr.decode().split())[:80]
+        pytest.skip(f"perf cannot record (run as root, or lower perf_event_paranoid): {said}")
     if output:
         data.write_bytes(done.stdout)
     return data
