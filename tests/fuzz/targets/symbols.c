@@ -4,7 +4,8 @@
 #include "core/symbols/lists.h"
 #include "tests/fuzz/targets/harness.h"
 
-enum { ADDRESS_COUNT = 256, FIRST_CODE = 0x1000, CODE_STEP = 5 };
+/* Not 256 addresses, at which the counters of coverage would wrap to 0. */
+enum { ADDRESS_COUNT = 250, FIRST_CODE = 0x1000, CODE_STEP = 5 };
 
 typedef struct reading {
   tsp_memory *memory;
