@@ -6,6 +6,7 @@
 #include <winsock2.h>
 
 #include <errno.h>
+#include <stdatomic.h>
 #include <uv.h>
 #include <winternl.h>
 
@@ -22,7 +23,7 @@ static struct {
 
 /* Any call on a handle waits behind a write to it that has blocked. */
 static SRWLOCK writing[STANDARD_STREAMS];
-static bool was_refused[STANDARD_STREAMS];
+static atomic_bool was_refused[STANDARD_STREAMS];
 
 static size_t read_handle(HANDLE handle, void *into, size_t capacity) {
   DWORD size = 0;
@@ -85,15 +86,16 @@ bool tsp_descriptor_write(int descriptor, tsp_str bytes) {
   if (descriptor >= STANDARD_STREAMS) return write_all(descriptor, bytes) == 0;
   AcquireSRWLockExclusive(&writing[descriptor]);
   DWORD cause = write_all(descriptor, bytes);
-  was_refused[descriptor] |=
-      cause == ERROR_NO_DATA || cause == ERROR_BROKEN_PIPE || cause == ERROR_PIPE_NOT_CONNECTED;
+  if (cause == ERROR_NO_DATA || cause == ERROR_BROKEN_PIPE || cause == ERROR_PIPE_NOT_CONNECTED)
+    was_refused[descriptor] = true;
   ReleaseSRWLockExclusive(&writing[descriptor]);
   return cause == 0;
 }
 
 bool tsp_descriptor_hung_up(int descriptor) {
-  if (descriptor >= STANDARD_STREAMS || !TryAcquireSRWLockExclusive(&writing[descriptor]))
-    return false; /* The write will find out. */
+  if (descriptor >= STANDARD_STREAMS) return false;
+  /* A write that is under way will find out. */
+  if (!TryAcquireSRWLockExclusive(&writing[descriptor])) return was_refused[descriptor];
   IO_STATUS_BLOCK result;
   FILE_PIPE_LOCAL_INFORMATION pipe;
   bool is_closed = was_refused[descriptor] ||
