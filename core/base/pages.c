@@ -36,13 +36,21 @@ void tsp_pages_unmap(void *pages, size_t size) {
   (void)munmap(pages, size);
 }
 
+static void advise(void *start, size_t size, int advice) {
+  size_t before = (uintptr_t)start % tsp_page_size();
+  (void)madvise((char *)start - before, before + size, advice);
+}
+
 void tsp_pages_ready(void *start, size_t size) {
 #ifdef MADV_POPULATE_WRITE
-  size_t before = (uintptr_t)start % tsp_page_size();
-  (void)madvise((char *)start - before, before + size, MADV_POPULATE_WRITE);
+  advise(start, size, MADV_POPULATE_WRITE);
 #else
   (void)start, (void)size;
 #endif
+}
+
+void tsp_pages_keep_small(void *start, size_t size) {
+  advise(start, size, MADV_NOHUGEPAGE);
 }
 
 void *tsp_pages_map_file(int descriptor, size_t size) {

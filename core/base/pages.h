@@ -15,6 +15,9 @@ void tsp_pages_unmap(void *pages, size_t size);
  * is, so another thread may be using them. */
 void tsp_pages_ready(void *start, size_t size);
 
+/* Those of these pages that have not been touched will not be huge ones. */
+void tsp_pages_keep_small(void *start, size_t size);
+
 /* For reading, or NULL. The descriptor may then be closed. */
 void *tsp_pages_map_file(int descriptor, size_t size);
 

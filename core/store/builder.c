@@ -163,8 +163,7 @@ static tsp_block block_of(tsp_builder *builder, size_t column, size_t index) {
 static tsp_column finish_column(tsp_builder *builder, size_t index) {
   tsp_heap *heap = builder->packer.heap;
   size_t count = tsp_block_count(builder->row_count);
-  tsp_block *blocks =
-      tsp_heap_at(heap, tsp_heap_alloc(heap, count * sizeof *blocks, _Alignof(tsp_block)));
+  tsp_block *blocks = tsp_heap_at(heap, tsp_heap_alloc_block(heap, count * sizeof *blocks));
   tsp_column column = {heap, blocks, .row_count = builder->row_count, .min = TSP_NULL,
                        .max = TSP_NULL};
   column.type = builder->def->columns[index].type;

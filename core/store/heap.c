@@ -1,6 +1,8 @@
 #include "core/store/heap.h"
 
-enum { FIRST_SEGMENT = 4 << 10, DOUBLING_ENDS = 32 << 20 };
+#include "core/base/pages.h"
+
+enum { FIRST_SEGMENT = 4 << 10, READIED_AT_ONCE = 256 << 10, DOUBLING_ENDS = 32 << 20 };
 
 /* Segments double, and then grow by an eighth, which reaches any memory size in time. */
 static void add_segment(tsp_heap *heap, size_t at_least) {
@@ -41,4 +43,22 @@ tsp_ref tsp_heap_alloc(tsp_heap *heap, size_t size, size_t alignment) {
   }
   heap->used = start + size;
   return (tsp_ref)(heap->segment_count - 1) << TSP_HEAP_OFFSET_BITS | start;
+}
+
+/* A load frees its sort runs as it fills its columns. Small pages come from what it has just freed,
+ * but huge ones from memory that a virtual machine may have given back to its host, and those take
+ * twice as long or more. */
+tsp_ref tsp_heap_alloc_block(tsp_heap *heap, size_t size) {
+  unsigned segment_count = heap->segment_count;
+  size_t last_step = heap->used / READIED_AT_ONCE;
+  tsp_ref ref = tsp_heap_alloc(heap, size, sizeof(uint64_t));
+  if (heap->capacity <= READIED_AT_ONCE) return ref;
+  uint8_t *segment = heap->segments[heap->segment_count - 1];
+  bool is_new = heap->segment_count != segment_count;
+  if (is_new) tsp_pages_keep_small(segment, heap->capacity);
+  size_t step = heap->used / READIED_AT_ONCE;
+  size_t start = step * READIED_AT_ONCE;
+  if (is_new || step != last_step)
+    tsp_pages_ready(segment + start, TSP_MIN(heap->capacity - start, READIED_AT_ONCE));
+  return ref;
 }

@@ -28,6 +28,9 @@ typedef struct tsp_heap {
 /* `alignment` is a power of two, at most 16. Unwinds when memory runs out. */
 tsp_ref tsp_heap_alloc(tsp_heap *heap, size_t size, size_t alignment);
 
+/* The same, for the blocks of columns, which are written once and mostly read in order. */
+tsp_ref tsp_heap_alloc_block(tsp_heap *heap, size_t size);
+
 /* Releases the segments ahead of their scope, which leaves the heap empty. */
 void tsp_heap_clear(tsp_heap *heap);
 

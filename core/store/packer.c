@@ -84,7 +84,7 @@ static bool has_codes(const tsp_block *block) {
 
 static tsp_ref take_room(tsp_packer *packer, const tsp_block *block) {
   tsp_ref *spare = &packer->spare[width_log(block)];
-  if (!*spare) return tsp_heap_alloc(packer->heap, block->size, sizeof(tsp_cell));
+  if (!*spare) return tsp_heap_alloc_block(packer->heap, block->size);
   tsp_ref room = *spare - 1;
   memcpy(spare, tsp_heap_at(packer->heap, room), sizeof *spare);
   return room;
@@ -116,7 +116,7 @@ static bool pack_dictionary(tsp_packer *packer, const tsp_cell *cells, tsp_block
   }
   block->encoding = TSP_ENCODING_DICTIONARY;
   block->size = (uint16_t)(sizeof data.codes + distinct * sizeof(tsp_cell));
-  block->data = tsp_heap_alloc(packer->heap, block->size, sizeof(tsp_cell));
+  block->data = tsp_heap_alloc_block(packer->heap, block->size);
   memcpy(tsp_heap_at(packer->heap, block->data), &data, block->size);
   return true;
 }

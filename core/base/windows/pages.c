@@ -24,6 +24,10 @@ void tsp_pages_unmap(void *pages, size_t size) {
   VirtualFree(pages, 0, MEM_RELEASE);
 }
 
+void tsp_pages_keep_small(void *start, size_t size) {
+  (void)start, (void)size;
+}
+
 void tsp_pages_ready(void *start, size_t size) {
   (void)start, (void)size;
 }
