@@ -178,17 +178,58 @@ static tsp_coverage cover(const tsp_table *table, const tsp_filter *term, size_t
                              &table->columns[term->predicate.column].blocks[block]);
 }
 
+#define MARK_CODES(name, type)                                                                   \
+  TSP_VECTORIZED static void name(const type *restrict codes, size_t count, type low, type high, \
+                                  uint8_t *restrict marks) {                                     \
+    type width = high - low;                                                                     \
+    for (size_t i = 0; i < count; i++) marks[i] = (type)(codes[i] - low) <= width;               \
+  }
+MARK_CODES(mark_8, uint8_t)
+MARK_CODES(mark_16, uint16_t)
+MARK_CODES(mark_32, uint32_t)
+
+/* Tests consecutive rows of one block without unpacking them. False if that cannot be done. */
+static bool mark_packed(const tsp_column *column, const tsp_predicate *predicate,
+                        const tsp_row *rows, size_t count, uint8_t *marks) {
+  const tsp_block *block = &column->blocks[rows[0] >> TSP_BLOCK_BITS];
+  size_t first = rows[0] % TSP_BLOCK_ROWS;
+  if (rows[count - 1] - rows[0] + 1 != count || first + count > TSP_BLOCK_ROWS ||
+      predicate->by_text || predicate->spans.count != 1 ||
+      block->encoding < TSP_ENCODING_OFFSETS_8 || block->encoding > TSP_ENCODING_OFFSETS_32)
+    return false;
+  tsp_span span = predicate->spans.items[0];
+  if (span.low == TSP_NULL || span.low > block->max || span.high < block->min) return false;
+  uint64_t low = (uint64_t)TSP_MAX(span.low, block->min) - (uint64_t)block->min;
+  uint64_t high = (uint64_t)TSP_MIN(span.high, block->max) - (uint64_t)block->min;
+  const void *codes = tsp_heap_at(column->heap, block->data);
+  if (block->encoding == TSP_ENCODING_OFFSETS_8)
+    mark_8((const uint8_t *)codes + first, count, low, high, marks);
+  else if (block->encoding == TSP_ENCODING_OFFSETS_16)
+    mark_16((const uint16_t *)codes + first, count, low, high, marks);
+  else
+    mark_32((const uint32_t *)codes + first, count, low, high, marks);
+  return true;
+}
+
 static size_t keep_passing(tsp_scan *scan, tsp_filter *term, size_t count) {
-  tsp_cell scratch[TSP_BLOCK_ROWS];
-  uint8_t marks[TSP_BLOCK_ROWS];
+  const tsp_column *column = &scan->table->columns[term->predicate.column];
+  uint64_t eight = 0;
+  uint8_t marks[TSP_BLOCK_ROWS + sizeof eight];
   if (count == 0) return 0;
-  tsp_scan_gather(&scan->table->columns[term->predicate.column], scan->rows, count, scratch);
-  tsp_predicate_mark(&term->predicate, scratch, count, marks);
-  if (!memchr(marks, 1, count)) return 0;
+  if (!mark_packed(column, &term->predicate, scan->rows, count, marks)) {
+    tsp_cell scratch[TSP_BLOCK_ROWS];
+    tsp_scan_gather(column, scan->rows, count, scratch);
+    tsp_predicate_mark(&term->predicate, scratch, count, marks);
+  }
+  memset(marks + count, 0, sizeof eight);
   size_t kept = 0;
-  for (size_t i = 0; i < count; i++) {
-    scan->rows[kept] = scan->rows[i];
-    kept += marks[i];
+  for (size_t first = 0; first < count; first += sizeof eight) {
+    memcpy(&eight, marks + first, sizeof eight);
+    if (!eight) continue;
+    for (size_t i = first; i < first + sizeof eight; i++) {
+      scan->rows[kept] = scan->rows[i];
+      kept += marks[i];
+    }
   }
   return kept;
 }
