@@ -127,6 +127,11 @@ tsp_vector tsp_vector_of(const tsp_graph *graph, tsp_variant variant, const tsp_
     if (variant.parts[type] && (!text || text->max < pool->count))
       return (tsp_vector){cells[type], type, pool, NULL};
   if (!*room) *room = tsp_alloc(graph->memory, TSP_BLOCK_ROWS * sizeof **room);
+  if (part_count == 0) { /* As cells too, since one column of values slows the whole result. */
+    tsp_cell *nulls = (tsp_cell *)*room;
+    for (size_t i = 0; i < count; i++) nulls[i] = TSP_NULL;
+    return (tsp_vector){nulls, TSP_INTEGER, pool, NULL};
+  }
   for (size_t i = 0; i < count; i++) {
     tsp_value *value = &(*room)[i];
     value->type = TSP_VALUE_NULL;
